@@ -1,0 +1,1 @@
+"""The project's vocabulary: plain, immutable values that every stage shares. No I/O."""

@@ -1,0 +1,42 @@
+"""Token counts, percentages and dollars, as people write and read them."""
+
+import re
+
+_COUNT = re.compile(r"(\d{1,3}(?:[,_ ]\d{3})+|\d+(?:\.\d+)?)\s*([km]?)(?:\s*tokens?)?", re.I)
+_SCALE = {"": 1, "k": 1_000, "m": 1_000_000}
+
+
+def parse_tokens(value: object) -> int:
+    """Read `8000`, `8k`, `8K`, `8,000` or `1.5M`. Anything else raises `ValueError`."""
+    match = _COUNT.fullmatch(str(value).strip())
+    # `8.000` is eight thousand in much of the world and eight elsewhere, so it is neither here.
+    if not match or ("." in match[1] and not match[2]):
+        raise ValueError(f"`{value}` is not a number of tokens")
+    return round(float(re.sub(r"[,_ ]", "", match[1])) * _SCALE[match[2].lower()])
+
+
+def format_tokens(count: float) -> str:
+    """`512`, `8k`, `2.5k`, `1M`."""
+    for unit, scale in (("M", 1_000_000), ("k", 1_000)):
+        if round(count) >= scale:
+            return f"{count / scale:.1f}".removesuffix(".0") + unit
+    return str(round(count))
+
+
+def format_percent(rate: float | None) -> str:
+    return "n/a" if rate is None else f"{rate:.0%}"
+
+
+def format_usd(amount: float | None) -> str:
+    """Small amounts keep two significant digits, so that no cost reads as nothing."""
+    if amount is None:
+        return "unknown"
+    if amount == 0 or amount >= 0.1:
+        return f"${amount:,.2f}"
+    decimals = 1 - int(f"{amount:e}".partition("e")[2])
+    return f"${amount:.{decimals}f}"
+
+
+def count_of(count: int, noun: str) -> str:
+    """`1 request`, `1,200 requests`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""Real servers, repositories and simulated models for the tests and benchmarks."""
