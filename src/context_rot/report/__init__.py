@@ -1,0 +1,1 @@
+"""The report, and its forms: JSON, Markdown, HTML, JUnit and the terminal."""

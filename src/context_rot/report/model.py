@@ -1,0 +1,288 @@
+"""`report.json` as types. Its published schema is generated from them, docstrings included.
+
+Rates run from 0 to 1, intervals are 95% intervals, and `null` means not measured.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+REPORT_VERSION = 1
+
+Verdict = Literal["pass", "accepted", "inconclusive", "skipped", "regressed", "error"]
+Interval = tuple[float, float]
+Depth = Literal["start", "middle", "end"]
+End = Literal["below", "at_least"]
+Metric = Literal["recall", "adherence", "cost", "critical", "overflow", "floor", "request_size"]
+Status = Literal["confirmed", "cleared", "inconclusive", "out_of_budget", "untested", "warning"]
+
+
+@dataclass(frozen=True)
+class Rates:
+    """One rate on each side, with its interval and the number of cases behind it."""
+
+    base: float | None = None
+    head: float | None = None
+    base_interval: Interval | None = None
+    head_interval: Interval | None = None
+    base_cases: int = 0
+    head_cases: int = 0
+
+
+@dataclass(frozen=True)
+class Amounts:
+    base: float | None = None
+    head: float | None = None
+
+
+@dataclass(frozen=True)
+class Names:
+    base: str | None = None
+    head: str | None = None
+
+
+@dataclass(frozen=True)
+class EffectiveContext:
+    base: int | None = None
+    """Tokens; 0 when even the shortest length misses the bar."""
+    head: int | None = None
+    base_range: tuple[int, int] | None = None
+    """The shortest and the longest value that the intervals allow."""
+    head_range: tuple[int, int] | None = None
+    base_end: End | None = None
+    """`below` the shortest length, or `at_least` the longest."""
+    head_end: End | None = None
+    bar: float | None = None
+    """The recall that a length must hold."""
+    changed: bool = False
+    """Whether the gate confirmed the difference. If not, it may be noise."""
+
+
+@dataclass(frozen=True)
+class DepthRow:
+    depth: Depth
+    recall: Rates
+
+
+@dataclass(frozen=True)
+class LengthRow:
+    length: int
+    recall: Rates
+    adherence: Rates
+    input_tokens: Amounts
+    """Mean per request, by the provider's count."""
+    cost: Amounts = Amounts()
+    """Mean per request at list price, in the suite's `cost_unit`."""
+    cost_per_right_answer: Amounts = Amounts()
+    session_cost: Amounts = Amounts()
+    """Of every turn of a session that grows to this length."""
+    depths: tuple[DepthRow, ...] = ()
+    rules: dict[str, Rates] = field(default_factory=dict)
+    kinds: dict[str, Rates] = field(default_factory=dict)
+    """Success by kind of probe."""
+    overflows: Amounts = Amounts()
+    errors: int = 0
+    """Cases left out of both sides."""
+    foreign_share: float = 0.0
+    """Of the history's tokens, how many are filler."""
+    repeated_share: float = 0.0
+    detectable_drop: float | None = None
+    """The smallest drop in recall at this length alone that the gate finds 4 times in 5."""
+
+
+@dataclass(frozen=True)
+class KindRow:
+    kind: str
+    focused: Rates
+    """Success with the evidence alone."""
+    full: Rates
+    """Success over all lengths."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that the first look suspected, and what became of it."""
+
+    metric: Metric
+    status: Status
+    """`confirmed` blocks. `untested` was not followed up, as another finding already blocks."""
+    message: str
+    """Plain sentences that stand by themselves."""
+    lengths: tuple[int, ...] = ()
+    subject: str = ""
+    """The probe, rule or floor concerned."""
+    base: float | None = None
+    """On the pairs that decided it."""
+    head: float | None = None
+    pairs: int = 0
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    fault: str
+    """Such as `loses_the_middle`."""
+    evidence: str
+    remedy: str
+
+
+@dataclass(frozen=True)
+class CompactionRow:
+    compactions: int
+    recall: Rates
+    deleted: Amounts
+    """Misses where the answer was no longer in the request."""
+    missed: Amounts
+    """Misses where it still was."""
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """How much of the team's own traffic already runs past head's effective context."""
+
+    turns: int
+    beyond: int
+    limit: int
+    """The length, in tokens, past which a turn is counted."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    reply: str
+    """The text, then any tool calls. Long ones are clipped; `show` has them whole."""
+    reason: str
+    """`right`, `gave_up`, `distractor`, `stale`, `other_answer`, `tool_call`, `refused`,
+    `overflow` or `error`."""
+    recall: bool | None = None
+    broken_rules: tuple[str, ...] = ()
+    why: tuple[str, ...] = ()
+
+    @property
+    def failed(self) -> bool:
+        return self.recall is False or bool(self.broken_rules) or self.reason == "overflow"
+
+
+@dataclass(frozen=True)
+class CaseRow:
+    id: str
+    """What `context-rot show` takes."""
+    session: str
+    probe: str
+    kind: str
+    length: int
+    """0 for the focused control."""
+    depth: Depth | None
+    question: str
+    expected: str
+    base: Answer | None
+    head: Answer | None
+    critical: bool = False
+
+
+@dataclass(frozen=True)
+class TrendPoint:
+    """One committed baseline."""
+
+    commit: str
+    date: str
+    effective_context: int | None
+    recall: float | None
+    adherence: float | None
+
+
+@dataclass(frozen=True)
+class SuiteReport:
+    verdict: Verdict
+    base_state: Literal["current", "stale", "stored_only", "none"]
+    """`stale`: the baseline is older than the base, which was run. `stored_only`: the base could
+    not be run. `none`: there is no baseline, so only floors apply."""
+    model: Names
+    effective_context: EffectiveContext
+    lengths: tuple[LengthRow, ...]
+    recall: Rates
+    """Over all lengths, as are `adherence` and `cost`."""
+    adherence: Rates
+    cost: Amounts
+    cost_unit: Literal["usd", "tokens"]
+    focused_recall: Rates
+    findings: tuple[Finding, ...] = ()
+    unchanged: bool = False
+    """Head sends the very requests that base does."""
+    changed_files: tuple[str, ...] = ()
+    """Files of the setup that differ from the base's, from the repository's root."""
+    changed_settings: tuple[str, ...] = ()
+    """Keys of the setup that differ, such as `history`."""
+    config_line: int | None = None
+    model_version: Names = Names()
+    """As the provider returned it."""
+    drift: str | None = None
+    """Set when the base now scores under its own record: not the change's doing."""
+    since_recorded: str | None = None
+    """With a stale baseline: how head compares with what was recorded."""
+    kinds: tuple[KindRow, ...] = ()
+    failure_reasons: dict[str, Amounts] = field(default_factory=dict)
+    diagnoses: tuple[Diagnosis, ...] = ()
+    compactions: tuple[CompactionRow, ...] = ()
+    exposure: Exposure | None = None
+    broken_probes: tuple[str, ...] = ()
+    """The base fails these even with the evidence alone."""
+    guessable_probes: tuple[str, ...] = ()
+    """These passed with no evidence."""
+    trend: tuple[TrendPoint, ...] = ()
+    """Oldest first."""
+    cases: tuple[CaseRow, ...] = ()
+    """Of the first look."""
+
+
+@dataclass(frozen=True)
+class SpendReport:
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    usd: float | None = 0.0
+    """`null` when a model has no known price."""
+    cached_input_tokens: int = 0
+    reused_replies: int = 0
+    """Taken from the baseline or the cache, at no cost."""
+    cap_usd: float | None = None
+    cap_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class Report:
+    verdict: Verdict
+    config: str
+    """Its path from the repository's root."""
+    reasons: tuple[str, ...] = ()
+    """Why the verdict is what it is, the weightiest first."""
+    warnings: tuple[str, ...] = ()
+    changes: tuple[str, ...] = ()
+    """What the change does to the test itself: budgets, suites, probes, rules, the baseline."""
+    setup_digest: str = ""
+    """Identifies head's setups, so that an acceptance covers these and no later ones."""
+    spend: SpendReport = SpendReport()
+    suites: dict[str, SuiteReport] = field(default_factory=dict)
+    version: int = REPORT_VERSION
+
+    @property
+    def drifted(self) -> bool:
+        return any(suite.drift for suite in self.suites.values())
+
+    def accept(self) -> "Report":
+        """Let a regression through, still shown. Any other verdict stands."""
+        if self.verdict != "regressed":
+            return self
+        suites = {
+            name: replace(suite, verdict="accepted") if suite.verdict == "regressed" else suite
+            for name, suite in self.suites.items()
+        }
+        unmeasured = any(suite.verdict == "error" for suite in suites.values())
+        return replace(self, verdict="error" if unmeasured else "accepted", suites=suites)
+
+    def exit_code(self, fail_on: frozenset[str] = frozenset()) -> int:
+        """`fail_on` holds any of `FAIL_ON`."""
+        if self.verdict == "error":
+            return 3
+        failed = self.verdict in {"regressed", *fail_on} or ("drift" in fail_on and self.drifted)
+        return int(failed)
+
+
+FAIL_ON = ("inconclusive", "skipped", "drift")
