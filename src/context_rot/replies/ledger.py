@@ -1,0 +1,159 @@
+"""The spending cap: the worst that an attempt can cost is set aside before it is sent."""
+
+import asyncio
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from context_rot.core.errors import CapReachedError
+from context_rot.core.units import format_tokens, format_usd
+from context_rot.replies.prices import Pricing
+from context_rot.replies.spend import Cap, Spend
+
+OUTPUT_CEILING = 128_000
+_USUAL_LIMIT = 8_192
+_LEAST_LIMIT = 256
+
+
+@dataclass(frozen=True)
+class Amount:
+    usd: float = 0.0
+    tokens: float = 0
+
+    def __add__(self, other: "Amount") -> "Amount":
+        return Amount(self.usd + other.usd, self.tokens + other.tokens)
+
+    def __mul__(self, times: float) -> "Amount":
+        return Amount(self.usd * times, self.tokens * times)
+
+    def less(self, other: "Amount") -> "Amount":
+        return Amount(max(0.0, self.usd - other.usd), max(0, self.tokens - other.tokens))
+
+    def covers(self, other: "Amount") -> bool:
+        return other.usd <= self.usd and other.tokens <= self.tokens
+
+
+@dataclass(frozen=True)
+class Hold:
+    """What is set aside for one attempt."""
+
+    amount: Amount
+    output: int
+    """The most output tokens that it pays for."""
+    imposed: bool = False
+    """Whether `output` is the cap's own limit, which must be sent with the request."""
+
+
+@dataclass(frozen=True)
+class Need:
+    """What one attempt could use, in tokens."""
+
+    pricing: Pricing
+    input: int
+    likely_input: int
+    """A lower bound than `input` to fall back on, for a request that runs alone."""
+    output: int
+    """The model's own limit, or the ceiling if it has none."""
+    limits: range = range(0)
+    """The output limits that may be imposed if `output` cannot be had."""
+    frugal: bool = False
+    """Whether to take such a limit rather than wait for room."""
+    limit_always: bool = False
+    """Whether to take one even when there is room."""
+
+    def hold(self, input_tokens: int, limit: int | None = None) -> Hold:
+        reading, writing = self.pricing.dearest(input_tokens)
+        output = limit or self.output
+        amount = Amount(input_tokens * reading + output * writing, input_tokens + output)
+        return Hold(amount, output, imposed=limit is not None)
+
+    def output_for(self, money: Amount, input_tokens: int) -> float:
+        """How many output tokens `money` buys."""
+        _, writing = self.pricing.dearest(input_tokens)
+        return min(money.tokens, money.usd / writing if writing else math.inf)
+
+
+def limits_for(window: int | None, input_tokens: int) -> range:
+    """The limits to choose from at first. Some servers count the limit against the window."""
+    room = _USUAL_LIMIT if window is None else (window - input_tokens) // 2
+    return range(_LEAST_LIMIT, max(_LEAST_LIMIT, min(_USUAL_LIMIT, room)) + 1)
+
+
+class Ledger:
+    """What is spent and what is held never add up to more than the cap."""
+
+    def __init__(self, cap: Cap, spent: Spend, concurrency: int) -> None:
+        self.spend = spent
+        self._cap = Amount(
+            math.inf if cap.usd is None else cap.usd,
+            math.inf if cap.tokens is None else cap.tokens,
+        )
+        self._concurrency = concurrency
+        self._held = Amount()
+        self._holds = 0
+        self._queue = asyncio.Lock()  # first in, first out, so that large requests do not starve
+        self._settled = asyncio.Event()
+
+    async def reserve(self, need: Callable[[], Need]) -> Hold:
+        """Wait for room. `need` is asked again after each wait, since replies refine it."""
+        async with self._queue:
+            while (hold := self._fit(need())) is None:
+                if not self._holds:
+                    hold = self._fit_alone(need())
+                    break
+                self._settled.clear()
+                await self._settled.wait()
+            self._held += hold.amount
+            self._holds += 1
+            return hold
+
+    def settle(self, hold: Hold, spend: Spend) -> None:
+        self.spend += spend
+        self._holds -= 1
+        self._held = self._held.less(hold.amount) if self._holds else Amount()
+        self._settled.set()
+
+    @property
+    def _left(self) -> Amount:
+        return self._cap.less(Amount(self.spend.capped_usd, self.spend.capped_tokens))
+
+    def _fit(self, need: Need) -> Hold | None:
+        free = self._left.less(self._held)
+        hold = need.hold(need.input)
+        if need.frugal:
+            # Replies in flight may tie up half of what is left, in equal parts.
+            share = need.output_for(self._left * (0.5 / self._concurrency), need.input)
+            roomy = share >= need.output and free.covers(hold.amount)
+            if share < math.inf and (need.limit_always or not roomy):
+                limit = int(max(need.limits[0], min(share, need.limits[-1])))
+                hold = need.hold(need.input, limit)
+        return hold if free.covers(hold.amount) else None
+
+    def _fit_alone(self, need: Need) -> Hold:
+        """The best that is left when nothing in flight can free more."""
+        left, size = self._left, need.likely_input
+        hold = need.hold(size)
+        if need.limits and not left.covers(hold.amount):
+            reading = Amount(size * need.pricing.dearest(size)[0], size)
+            # One short, so that rounding cannot take it past what is left.
+            affordable = need.output_for(left.less(reading), size) - 1
+            hold = need.hold(size, int(max(need.limits[0], min(affordable, need.limits[-1]))))
+        if not left.covers(hold.amount):
+            raise CapReachedError(self._explain(hold.amount))
+        return hold
+
+    def _explain(self, needed: Amount) -> str:
+        if needed.usd > self._left.usd:
+            cap, used = format_usd(self._cap.usd), format_usd(self.spend.capped_usd)
+            more, key = format_usd(needed.usd), "spend_usd"
+            unsure = self.spend.unconfirmed_usd and format_usd(self.spend.unconfirmed_usd)
+        else:
+            cap = f"{format_tokens(self._cap.tokens)} tokens"
+            used = format_tokens(self.spend.capped_tokens)
+            more, key = format_tokens(needed.tokens), "spend_tokens"
+            unsure = self.spend.unconfirmed_tokens and format_tokens(self.spend.unconfirmed_tokens)
+        lost = f" ({unsure} of it set aside for attempts whose reply was lost)" if unsure else ""
+        return (
+            f"The spending cap of {cap} is reached: {used} is used{lost}, and the next request "
+            f"could take {more}. Raise `budget.{key}`, or lower `samples` or `lengths`."
+        )
