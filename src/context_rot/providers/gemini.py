@@ -1,0 +1,125 @@
+"""Google's Gemini API, through `generateContent`."""
+
+from base64 import b64encode
+from itertools import groupby
+from urllib.parse import quote
+
+from context_rot.core.chat import Reply, Request, Stop, Usage
+from context_rot.core.settings import Model
+from context_rot.providers.params import Spelling, lowest_limit, spell, written_limit
+from context_rot.providers.reading import count, ended, read_call
+from context_rot.providers.spec import Json, Spec, Wire, join_url
+from context_rot.providers.tools import declared, valid_arguments
+from context_rot.providers.turns import Turn, paired, user_led
+
+# Google's stand-in for the signature of a call that Gemini did not make itself.
+_UNSIGNED = b64encode(b"skip_thought_signature_validator").decode()
+_SPELLING = Spelling(
+    "generationConfig.maxOutputTokens",
+    {
+        "top_p": "generationConfig.topP",
+        "top_k": "generationConfig.topK",
+        "stop": "generationConfig.stopSequences",
+        "reasoning_effort": "generationConfig.thinkingConfig",
+        "generation_config": "generationConfig",
+    },
+    rest="generationConfig",
+    top_level=(
+        *("generationConfig", "safetySettings", "toolConfig", "serviceTier", "cachedContent"),
+        *("safety_settings", "tool_config", "service_tier", "cached_content", "store", "labels"),
+    ),
+)
+# Gemini 2 takes a budget of tokens where later models take a level.
+_BUDGETS = {"none": 0, "minimal": 1024, "low": 1024, "medium": 8192, "high": 24576}
+_BLOCKS = ("SAFETY", "RECITATION", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII", "MODEL_ARMOR")
+_STOPS: dict[str, Stop] = {
+    "STOP": "done",
+    "MAX_TOKENS": "cut_off",
+    **dict.fromkeys((*_BLOCKS, "LANGUAGE", "ESCALATION"), "refused"),
+}
+
+
+class Gemini(Wire):
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        base = (model.base_url or "https://generativelanguage.googleapis.com").rstrip("/")
+        if not base.endswith(("/v1", "/v1beta", "/v1alpha", "/publishers/google")):
+            base = join_url(base, f"/{model.api_version or 'v1beta'}")
+        name = quote(model.name if "/" in model.name else f"models/{model.name}")
+        self.url = join_url(base, f"/{name}:generateContent")
+        self._params = {**model.params, "reasoning_effort": _thinking(model)}
+
+    def headers(self, key: str) -> dict[str, str]:
+        return {"x-goog-api-key": key}
+
+    def encode(self, request: Request, plain: bool) -> Json:
+        body: Json = {"contents": []}
+        # Results keep a turn to themselves: newer models reject one that also holds text.
+        for role, turns in groupby(user_led(paired(request)), lambda turn: turn.role):
+            parts = [part for turn in turns for part in _parts(turn)]
+            if role == "system":
+                body["systemInstruction"] = {"parts": parts}
+            else:
+                side = "model" if role == "assistant" else "user"
+                body["contents"].append({"role": side, "parts": parts})
+        functions = [
+            {"name": t.name, "description": t.description, "parametersJsonSchema": t.parameters}
+            for t in declared(request.tools)
+        ]
+        if functions:
+            body["tools"] = [{"functionDeclarations": functions}]
+        return spell(
+            body, self._params, _SPELLING, lowest_limit(written_limit(self.model), request)
+        )
+
+    def decode(self, body: Json) -> Reply:
+        blocked = (body.get("promptFeedback") or {}).get("blockReason")
+        candidate = {} if blocked else body["candidates"][0]
+        parts = (candidate.get("content") or {}).get("parts") or ()
+        calls = [part["functionCall"] for part in parts if part.get("functionCall")]
+        usage = body.get("usageMetadata")
+        thoughts = count(usage, "thoughtsTokenCount")
+        reply = Reply(
+            text="".join(part.get("text") or "" for part in parts if not part.get("thought")),
+            calls=tuple(read_call(c.get("id"), c["name"], c.get("args")) for c in calls),
+            usage=Usage(
+                input=count(usage, "promptTokenCount"),
+                output=count(usage, "candidatesTokenCount") + thoughts,
+                cached=count(usage, "cachedContentTokenCount"),
+                reasoning=thoughts,
+            ),
+            model_version=str(body.get("modelVersion") or ""),
+        )
+        if blocked:
+            return ended(reply, blocked, {blocked: "refused"})
+        # Every other reason in Google's long list is a failure of some kind.
+        reason = candidate.get("finishReason") or ("STOP" if parts else "no content")
+        return ended(reply, reason, {reason: "error", **_STOPS})
+
+
+def _parts(turn: Turn) -> list[Json]:
+    role, text, _, calls = turn
+    if role == "tool":
+        return [{"functionResponse": {"name": calls[0].name, "response": {"output": text}}}]
+    parts: list[Json] = [{"text": text}] if text else []
+    for call in calls:
+        part: Json = {
+            "functionCall": {"name": call.name, "args": valid_arguments(call.arguments)[1]}
+        }
+        if call is calls[0]:
+            part["thoughtSignature"] = _UNSIGNED
+        parts.append(part)
+    return parts
+
+
+def _thinking(model: Model) -> Json | None:
+    effort = model.params.get("reasoning_effort")
+    if effort is None:
+        return None
+    level = str(effort).lower()
+    if level == "none" or ("gemini-2" in model.name and level in _BUDGETS):
+        return {"thinkingBudget": _BUDGETS[level]}
+    return {"thinkingLevel": level.upper()}
+
+
+SPEC = Spec(Gemini, "GEMINI_API_KEY", "google")

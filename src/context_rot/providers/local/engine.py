@@ -1,0 +1,110 @@
+"""The weights, and the key-value cache of the last request. Used from one thread only."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+import torch
+import transformers
+
+from context_rot.core.errors import MeasureError
+from context_rot.providers.faults import quote
+from context_rot.providers.local.files import pretrained
+from context_rot.providers.local.prompt import Prompter
+
+# A prompt is read in pieces, which bounds both the memory and the wait after a cancellation.
+_PIECE = 256
+
+
+class Engine:
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self.tokenizer = pretrained(transformers.AutoTokenizer, name)
+        self.prompter = Prompter(name, self.tokenizer)
+        device = torch.accelerator.current_accelerator(check_available=True)
+        dtype = "auto" if device else torch.float32
+        self._model = pretrained(transformers.AutoModelForCausalLM, name, dtype=dtype)
+        self._model.to(device or "cpu").eval()
+        config = self._model.config
+        self.window: int | None = getattr(config.get_text_config(), "max_position_embeddings", None)
+        commit = getattr(config, "_commit_hash", None)
+        self.version = f"{name}@{commit[:12]}" if commit else ""
+        ends = self._model.generation_config.eos_token_id
+        self.ends = {*(ends if isinstance(ends, list) else [ends]), self.tokenizer.eos_token_id}
+        self.ends.discard(None)
+        self._cache: Any = None
+        self._held: list[int] = []
+
+    def generate(
+        self,
+        prompt: list[int],
+        options: Mapping[str, Any],
+        enough: Callable[[list[int]], bool],
+    ) -> tuple[list[int], int]:
+        """The new tokens, and how many of the prompt's were reused.
+
+        `enough` is given the new tokens so far, between steps, and ends the work by returning true.
+        """
+        try:
+            with torch.inference_mode():
+                reused = self._rewind(prompt)
+                while len(self._held) < len(prompt) - _PIECE and not enough([]):
+                    self._read(prompt[len(self._held) : len(self._held) + _PIECE])
+                return ([] if enough([]) else self._write(prompt, options, enough)), reused
+        except (ValueError, TypeError, RuntimeError, MemoryError) as error:
+            self._held = []
+            raise MeasureError(
+                f'The model `{self._name}` failed: "{quote(str(error))}". '
+                "Check its `params`; if memory ran out, use shorter `lengths`."
+            ) from None
+
+    def _rewind(self, prompt: list[int]) -> int:
+        """Cut the cache back to what it shares with `prompt`, less a token to predict from."""
+        pairs = enumerate(zip(self._held, prompt[:-1], strict=False))
+        most = min(len(self._held), len(prompt) - 1)
+        shared = next((index for index, (held, new) in pairs if held != new), most)
+        if shared and not self._can_rewind():
+            shared = 0
+        if not shared:
+            self._cache = transformers.DynamicCache(config=self._model.config)
+        elif shared < len(self._held):
+            self._cache.crop(shared - len(self._held))
+        self._held = prompt[:shared]
+        return shared
+
+    def _can_rewind(self) -> bool:
+        """Sliding-window and recurrent layers have forgotten their earlier states."""
+        return all(type(layer) is transformers.DynamicLayer for layer in self._cache.layers)
+
+    def _read(self, tokens: list[int]) -> None:
+        # The base model stops short of the logits, which only the last position needs.
+        self._model.base_model(self._tensor(tokens), past_key_values=self._cache, use_cache=True)
+        self._held += tokens
+
+    def _write(
+        self, prompt: list[int], options: Mapping[str, Any], enough: Callable[[list[int]], bool]
+    ) -> list[int]:
+        def stop(tokens: Any, scores: Any, **_: Any) -> Any:
+            return torch.tensor([enough(tokens[0, len(prompt) :].tolist())], device=tokens.device)
+
+        options = {"eos_token_id": sorted(self.ends) or None, **options}
+        if (seed := options.pop("seed", None)) is not None:
+            torch.manual_seed(seed)
+        given = self._tensor(prompt)
+        tokens: list[int] = self._model.generate(
+            given,
+            attention_mask=torch.ones_like(given),
+            past_key_values=self._cache,
+            use_cache=True,
+            stopping_criteria=transformers.StoppingCriteriaList([stop]),
+            **options,
+        )[0].tolist()
+        self._held = tokens[:-1]
+        return tokens[len(prompt) :]
+
+    def _tensor(self, tokens: list[int]) -> Any:
+        return torch.tensor([tokens], device=self._model.device)
+
+
+load = cache(Engine)
+"""Base and head usually name the same model, and then share it."""
