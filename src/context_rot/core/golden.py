@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from context_rot.core.chat import Document, Exchange, Message, Tool, digest_messages
+from context_rot.core.chat import Document, Exchange, Message, Tool, ToolCall, digest_messages
+
+Part = Literal["evidence", "distractor", "stale"]
 
 
 @dataclass(frozen=True)
@@ -51,10 +53,33 @@ class Rule:
 
 @dataclass(frozen=True)
 class Plant:
-    """Messages to put into a history as one exchange."""
+    """Messages to put into a history together."""
 
     messages: Exchange
-    part: Literal["evidence", "distractor", "stale"] = "evidence"
+    part: Part = "evidence"
+
+    @classmethod
+    def said(cls, user: str, assistant: str = "Got it.", part: Part = "evidence") -> "Plant":
+        return cls((Message("user", user), Message("assistant", assistant)), part)
+
+    @classmethod
+    def fetched(
+        cls, user: str, tool: str, arguments: str, result: str, part: Part = "evidence"
+    ) -> "Plant":
+        """A fact that only a tool's result holds."""
+        turns = (
+            Message("user", user),
+            Message("assistant", calls=(ToolCall("planted", tool, arguments),)),
+            Message("tool", result, call_id="planted"),
+            Message("assistant", "I have looked it up."),
+        )
+        return cls(turns, part)
+
+    @classmethod
+    def retrieved(cls, document: Document, part: Part = "evidence") -> "Plant":
+        """A fact that only an earlier turn's document holds."""
+        user = Message("user", "Keep this at hand for later.", documents=(document,))
+        return cls((user, Message("assistant", "I will.")), part)
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,17 @@ Rates run from 0 to 1, intervals are 95% intervals, and `null` means not measure
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from context_rot.verdict.findings import Diagnosis as Diagnosis
+from context_rot.verdict.findings import Finding as Finding
+from context_rot.verdict.findings import Metric as Metric
+from context_rot.verdict.findings import Status as Status
+
 REPORT_VERSION = 1
 
 Verdict = Literal["pass", "accepted", "inconclusive", "skipped", "regressed", "error"]
 Interval = tuple[float, float]
 Depth = Literal["start", "middle", "end"]
 End = Literal["below", "at_least"]
-Metric = Literal["recall", "adherence", "cost", "critical", "overflow", "floor", "request_size"]
-Status = Literal["confirmed", "cleared", "inconclusive", "out_of_budget", "untested", "warning"]
 
 
 @dataclass(frozen=True)
@@ -96,32 +99,6 @@ class KindRow:
     """Success with the evidence alone."""
     full: Rates
     """Success over all lengths."""
-
-
-@dataclass(frozen=True)
-class Finding:
-    """Something that the first look suspected, and what became of it."""
-
-    metric: Metric
-    status: Status
-    """`confirmed` blocks. `untested` was not followed up, as another finding already blocks."""
-    message: str
-    """Plain sentences that stand by themselves."""
-    lengths: tuple[int, ...] = ()
-    subject: str = ""
-    """The probe, rule or floor concerned."""
-    base: float | None = None
-    """On the pairs that decided it."""
-    head: float | None = None
-    pairs: int = 0
-
-
-@dataclass(frozen=True)
-class Diagnosis:
-    fault: str
-    """Such as `loses_the_middle`."""
-    evidence: str
-    remedy: str
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,80 @@
+"""Slots, contexts and cases."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from context_rot.core.chat import Message, digest_messages
+from context_rot.core.golden import Probe, Session
+from context_rot.core.hashing import digest
+from context_rot.core.units import format_tokens
+
+FOCUSED = 0
+"""The `length` of the control that holds a probe's evidence alone."""
+BLIND = -1
+"""The `length` of the control that holds nothing."""
+
+Band = Literal["start", "middle", "end"]
+BANDS: tuple[Band, ...] = ("start", "middle", "end")
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A session with the probes that share its history: a context, before it has a length."""
+
+    session: Session
+    probes: tuple[Probe, ...]
+    seed: str
+    """Places the evidence."""
+    filler_seed: str
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    slot: Slot
+    length: int
+    history: tuple[Message, ...]
+    tokens: int
+    depths: Mapping[str, float]
+    """By probe: where its evidence lies, from 0 at the start to 1 at the end."""
+    foreign_tokens: int = 0
+    repeated_tokens: int = 0
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_messages(self.history)
+
+    @property
+    def cases(self) -> list["Case"]:
+        return [Case(self, probe) for probe in self.slot.probes]
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    context: Context
+    probe: Probe
+
+    @property
+    def length(self) -> int:
+        return self.context.length
+
+    @property
+    def vars(self) -> dict[str, Any]:
+        return {**self.context.slot.session.vars, **self.probe.vars}
+
+    @cached_property
+    def id(self) -> str:
+        """Changes with anything that the model reads, and not with how the reply is graded."""
+        asked = digest(self.context.digest, self.probe.question.digest, self.vars)
+        place = {FOCUSED: "focused", BLIND: "blind"}.get(self.length) or format_tokens(self.length)
+        return f"{place}/{self.probe.id}-{asked[:10]}"
+
+    @property
+    def band(self) -> Band | None:
+        depth = self.context.depths.get(self.probe.id)
+        return None if depth is None else BANDS[min(int(depth * 3), 2)]
+
+    @property
+    def probe_name(self) -> str:
+        return f"{self.context.slot.session.name}: {self.probe.id}"

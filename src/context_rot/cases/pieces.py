@@ -1,0 +1,57 @@
+"""Exchanges with their size, and how an oversized tool result is clipped."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from context_rot.core.chat import Exchange, Message
+from context_rot.core.tokens import Tokenizer
+from context_rot.outcomes import Haystack
+
+_CLIPPED = "[clipped]"
+_SMALLEST_RESULT = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    messages: Exchange
+    tokens: int
+
+    @classmethod
+    def of(cls, messages: Exchange, tokenizer: Tokenizer) -> "Piece":
+        return cls(messages, tokenizer.messages(messages))
+
+    @cached_property
+    def _haystack(self) -> Haystack:
+        return Haystack("\n".join(message.content for message in self.messages))
+
+    def holds_any(self, answers: Iterable[str]) -> bool:
+        return any(map(self._haystack.holds, answers))
+
+
+def size(pieces: Iterable[Piece]) -> int:
+    return sum(piece.tokens for piece in pieces)
+
+
+def clip(piece: Piece, room: int, tokenizer: Tokenizer, keep: Sequence[str] = ()) -> Piece | None:
+    """`piece` with its tool results cut to fit `room`, round the first of `keep` that they hold."""
+    results = tokenizer.messages(m for m in piece.messages if m.role == "tool")
+    allowed = room - (piece.tokens - results)
+    if not results or allowed < _SMALLEST_RESULT:
+        return None
+    share = allowed / results
+    for _ in range(8):
+        cut = tuple(_cut(m, share, keep) if m.role == "tool" else m for m in piece.messages)
+        clipped = Piece.of(cut, tokenizer)
+        if clipped.tokens <= room:
+            return clipped
+        share *= 0.95 * room / clipped.tokens
+    return None
+
+
+def _cut(result: Message, share: float, keep: Sequence[str]) -> Message:
+    width = int(len(result.text) * share)
+    found = (result.text.lower().find(answer.lower()) for answer in keep)
+    start = max(0, next((at for at in found if at >= 0), 0) - width // 2)
+    before = f"{_CLIPPED} " if start else ""
+    return replace(result, text=f"{before}{result.text[start : start + width]} {_CLIPPED}")
