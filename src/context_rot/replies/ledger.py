@@ -11,8 +11,8 @@ from context_rot.replies.prices import Pricing
 from context_rot.replies.spend import Cap, Spend
 
 OUTPUT_CEILING = 128_000
+LEAST_LIMIT = 256
 _USUAL_LIMIT = 8_192
-_LEAST_LIMIT = 256
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Need:
 def limits_for(window: int | None, input_tokens: int) -> range:
     """The limits to choose from at first. Some servers count the limit against the window."""
     room = _USUAL_LIMIT if window is None else (window - input_tokens) // 2
-    return range(_LEAST_LIMIT, max(_LEAST_LIMIT, min(_USUAL_LIMIT, room)) + 1)
+    return range(LEAST_LIMIT, max(LEAST_LIMIT, min(_USUAL_LIMIT, room)) + 1)
 
 
 class Ledger:

@@ -1,6 +1,7 @@
 """Getting one reply from one model: a slot, a reservation, an attempt, and again if need be."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -12,12 +13,14 @@ from context_rot.core.settings import Model
 from context_rot.core.units import count_of
 from context_rot.providers import connect, output_limit
 from context_rot.providers.base import Provider
-from context_rot.replies.ledger import OUTPUT_CEILING, Hold, Ledger, Need, limits_for
+from context_rot.replies.ledger import LEAST_LIMIT, OUTPUT_CEILING, Hold, Ledger, Need, limits_for
 from context_rot.replies.limiter import Limiter
 from context_rot.replies.meter import Meter, Size
 from context_rot.replies.patience import Health, Patience, Retries, told_to_wait
 from context_rot.replies.prices import pricing
 from context_rot.replies.spend import Spend
+
+_ABOUT_THE_LIMIT = re.compile(r"max\w*tokens", re.I)
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ class Line:
         self._failure: ContextRotError | None = None
         self._stopped = asyncio.Event()
         self._lost_a_reply = False
+        self._highest_limit = OUTPUT_CEILING
 
     async def answer(self, call: Call) -> Reply:
         try:
@@ -88,6 +92,11 @@ class Line:
                     if spoiled is None:
                         raise
                     return _spoiled_by_cap(*spoiled)
+                except MeasureError as error:
+                    if self._failure or not (hold.imposed and _ABOUT_THE_LIMIT.search(str(error))):
+                        raise
+                    self._lower_limits(hold.output, error)
+                    continue
                 except TransientError as error:
                     if await self._back_off(call, retries, error):
                         continue
@@ -114,9 +123,10 @@ class Line:
         def need() -> Need:
             likely = self._meter.likely_most(size)
             most = likely if self._meter.calibrated else size.most
-            frugal = bool(limits) and not spoiled
+            allowed = range(limits.start, min(limits.stop, self._highest_limit + 1))
+            frugal = bool(allowed) and not spoiled
             # A lost reply is charged at its whole reservation, so keep the next ones small.
-            return Need(self._pricing, most, likely, output, limits, frugal, self._lost_a_reply)
+            return Need(self._pricing, most, likely, output, allowed, frugal, self._lost_a_reply)
 
         return await self._shared.ledger.reserve(need)
 
@@ -188,6 +198,15 @@ class Line:
             raise self._failure.with_traceback(None)
         if not call.wanted:
             raise asyncio.CancelledError
+
+    def _lower_limits(self, refused: int, error: MeasureError) -> None:
+        """Some models write fewer tokens than the cap's limit, and refuse to be allowed more."""
+        if refused // 2 < LEAST_LIMIT:
+            raise MeasureError(
+                f"{self.model.label} refuses the output limit that the spending cap needs. Set one "
+                f"that it accepts under `model.params`, or raise the cap under `budget`. {error}"
+            )
+        self._highest_limit = min(self._highest_limit, refused // 2)
 
     def _limit_may_explain(self, reply: Reply, size: Size, limit: int) -> bool:
         if reply.stop == "overflow":
