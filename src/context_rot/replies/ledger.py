@@ -154,6 +154,6 @@ class Ledger:
             unsure = self.spend.unconfirmed_tokens and format_tokens(self.spend.unconfirmed_tokens)
         lost = f" ({unsure} of it set aside for attempts whose reply was lost)" if unsure else ""
         return (
-            f"The spending cap of {cap} is reached: {used} is used{lost}, and the next request "
-            f"could take {more}. Raise `budget.{key}`, or lower `samples` or `lengths`."
+            f"The spending cap of {cap} has no room for the next request, which could take {more}: "
+            f"{used} is used{lost}. Raise `budget.{key}`, or lower `samples` or `lengths`."
         )

@@ -163,10 +163,10 @@ class Line:
 
     async def _back_off(self, call: Call, retries: Retries, error: TransientError) -> bool:
         """Wait until the next attempt is due; false if there will be none."""
-        label, now = self.model.label, time.monotonic()
+        now = time.monotonic()
         if error.wait and error.wait > self._shared.patience.throttled_seconds:
             raise MeasureError(
-                f"{label} asks for a wait of {error.wait / 60:,.0f} minutes: {_sentence(error)} "
+                f"The model asks for a wait of {error.wait / 60:,.0f} minutes. {_sentence(error)} "
                 "Run again then, or have the account's rate limit raised."
             )
         if error.throttled:
@@ -179,7 +179,7 @@ class Line:
         if self._health.down(now):
             self.down = True
             raise MeasureError(
-                f"{label} is not answering, and every request fails: {_sentence(error)} "
+                f"The model is not answering any request. {_sentence(error)} "
                 "Check the model's address, rate limits and status, then run again."
             )
         if delay is not None:
