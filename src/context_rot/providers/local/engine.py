@@ -1,5 +1,6 @@
 """The weights, and the key-value cache of the last request. Used from one thread only."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
@@ -9,7 +10,7 @@ import transformers
 
 from context_rot.core.errors import MeasureError
 from context_rot.providers.faults import quote
-from context_rot.providers.local.files import pretrained
+from context_rot.providers.local.files import pretrained, version_of
 from context_rot.providers.local.prompt import Prompter
 
 # A prompt is read in pieces, which bounds both the memory and the wait after a cancellation.
@@ -27,11 +28,13 @@ class Engine:
         self._model.to(device or "cpu").eval()
         config = self._model.config
         self.window: int | None = getattr(config.get_text_config(), "max_position_embeddings", None)
-        commit = getattr(config, "_commit_hash", None)
-        self.version = f"{name}@{commit[:12]}" if commit else ""
+        self.version = version_of(name)
         ends = self._model.generation_config.eos_token_id
         self.ends = {*(ends if isinstance(ends, list) else [ends]), self.tokenizer.eos_token_id}
         self.ends.discard(None)
+        # transformers renamed this argument part way through version 5.
+        renamed = "cache" in inspect.signature(self._model.forward).parameters
+        self._cache_argument = "cache" if renamed else "past_key_values"
         self._cache: Any = None
         self._held: list[int] = []
 
@@ -78,7 +81,7 @@ class Engine:
 
     def _read(self, tokens: list[int]) -> None:
         # The base model stops short of the logits, which only the last position needs.
-        self._model.base_model(self._tensor(tokens), past_key_values=self._cache, use_cache=True)
+        self._model.base_model(self._tensor(tokens), **self._caching())
         self._held += tokens
 
     def _write(
@@ -94,13 +97,15 @@ class Engine:
         tokens: list[int] = self._model.generate(
             given,
             attention_mask=torch.ones_like(given),
-            past_key_values=self._cache,
-            use_cache=True,
             stopping_criteria=transformers.StoppingCriteriaList([stop]),
+            **self._caching(),
             **options,
         )[0].tolist()
         self._held = tokens[:-1]
         return tokens[len(prompt) :]
+
+    def _caching(self) -> dict[str, Any]:
+        return {self._cache_argument: self._cache, "use_cache": True}
 
     def _tensor(self, tokens: list[int]) -> Any:
         return torch.tensor([tokens], device=self._model.device)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from context_rot.core.errors import MeasureError, ModelGoneError
@@ -43,6 +44,14 @@ def pretrained(kind: Any, name: str, **options: Any) -> Any:
         return kind.from_pretrained(name, **options)
     except Exception as error:
         raise _cannot_load(name, error) from None
+
+
+def version_of(name: str) -> str:
+    """A downloaded model's name and commit. A folder has no version."""
+    from huggingface_hub import try_to_load_from_cache
+
+    config = None if os.path.isdir(name) else try_to_load_from_cache(name, "config.json")
+    return f"{name}@{Path(config).parent.name[:12]}" if isinstance(config, str) else ""
 
 
 @cache
