@@ -67,7 +67,8 @@ def _allow(size: int) -> None:
 
 def _size(value: Any) -> int:
     """About how long `value` is as text, found without making that text."""
-    if isinstance(value, str | bytes):
+    # Measuring an unset value raises its error; inside a list it would print as `Undefined`.
+    if isinstance(value, str | bytes | StrictUndefined):
         return len(value)
     if isinstance(value, Item):
         return len(value.content)

@@ -1,39 +1,36 @@
 """A prompt that is one text, in which lines such as `system:` may open turns."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from context_rot.prompts.prompt import Body
 from context_rot.prompts.syntax import Reader
-from context_rot.prompts.template import SLOT, Skeleton, Source, trimmed
+from context_rot.prompts.template import SLOT, Skeleton, Source
 from context_rot.prompts.turns import Turn, turn
 
 _WORDS = "system|developer|user|assistant"
-_MARKER = r"[ \t]*+(?:#[ \t]*+)?({})(?:\[[^\]\n]*\])?[ \t]*+:[ \t]*+$"
-_MARKERS = re.compile("^" + _MARKER.format(f"{_WORDS}|{SLOT.pattern}"), re.I | re.M)
-_OPENS_WITH_MARKER = re.compile(
-    r"(?:\s|\{#.*?#\}|\{%.*?%\})*+" + _MARKER.format(_WORDS), re.I | re.M | re.S
+_MARKERS = re.compile(
+    rf"^[ \t]*+(?:#[ \t]*+)?({_WORDS}|{SLOT.pattern})(?:\[[^\]\n]*\])?[ \t]*+:[ \t]*+$",
+    re.I | re.M,
 )
 
 
 def read(reader: Reader, source: Source, *, roles: bool = False) -> Body:
     """Without `roles`, markers count only if the text opens with one: examples have them too."""
     template = reader.compile(source)
-    roles = roles or (reader.syntax != "plain" and bool(_OPENS_WITH_MARKER.match(source.text)))
-    finish = _turns if roles else trimmed
-    return Body(
-        lambda values: finish(template.render(values)),
-        template.names,
-        template.optional,
-        template.notes,
-    )
 
-
-def _turns(pieces: Iterable[str]) -> str | list[Turn]:
-    skeleton = Skeleton(pieces)
-    markers = list(_markers(skeleton))
-    if not markers:
+    def render(values: Mapping[str, Any]) -> str | list[Turn]:
+        skeleton = Skeleton(template.render(values))
+        markers = list(_markers(skeleton)) if roles or reader.syntax != "plain" else []
+        if markers and (roles or not skeleton.text[: markers[0][1].start()].strip()):
+            return _turns(skeleton, markers)
         return skeleton.fill(skeleton.text.strip())
+
+    return Body(render, template.names, template.optional, template.notes)
+
+
+def _turns(skeleton: Skeleton, markers: list[tuple[str, re.Match[str]]]) -> list[Turn]:
     roles = ["system", *(role for role, _ in markers)]
     starts = [0, *(marker.end() for _, marker in markers)]
     ends = [*(marker.start() for _, marker in markers), len(skeleton.text)]
