@@ -129,3 +129,9 @@ FRAGMENTS = st.sampled_from(
 def test_any_file_gives_a_request_with_a_user_turn_or_an_input_error(name, text):
     with suppress(InputError):
         assert "user" in [role for role, _ in ask(load(name, text), a="x")]
+
+
+def test_an_empty_prompt_is_noted_and_sends_no_system_turn():
+    prompt = load("p.md", "---\nname: a\n---\n")
+    assert prompt.notes == ("p.md: the prompt is empty.",)
+    assert [role for role, _ in ask(prompt, ())] == ["user"]

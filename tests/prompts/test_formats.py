@@ -15,7 +15,7 @@ CHAT = """\
 modelParameters: {temperature: 0}
 testData: [{input: hi, tone: dry}]
 messages:
-  - role: System
+  - role: ' System '
     content:
       - {type: text, text: One.}
       - type: text

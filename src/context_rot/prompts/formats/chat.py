@@ -174,6 +174,8 @@ def _read_entry(entry: Any, where: Where) -> list[Turn]:
         entry = {"role": entry[0], "content": entry[1]}
     if not isinstance(entry, dict) or not isinstance(role := entry.get("role"), str):
         raise InputError(where, "this message has no `role`", _SHAPE)
+    # A role that came from the history must stay the object that it is.
+    role = role if role in ROLES else role.strip()
     content = entry.get("content")
     if role == "placeholder" and isinstance(content, list):
         return [made for item in content for made in _read_entry(item, where)]

@@ -27,7 +27,8 @@ def read(reader: Reader, source: Source, *, roles: bool = False) -> Body:
             return _turns(skeleton, markers)
         return skeleton.fill(skeleton.text.strip())
 
-    return Body(render, template.names, template.optional, template.notes)
+    empty = () if source.text.strip() else (f"{source.path}: the prompt is empty.",)
+    return Body(render, template.names, template.optional, template.notes + empty)
 
 
 def _turns(skeleton: Skeleton, markers: list[tuple[str, re.Match[str]]]) -> list[Turn]:
