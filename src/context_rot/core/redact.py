@@ -1,0 +1,198 @@
+"""Replaces secrets and e-mail addresses with placeholders, in text that is about to be committed.
+
+A placeholder holds a short digest of the value, so the same value reads the same in every file
+and run. No pattern takes in a quote or a backslash, except whole escapes inside a private key,
+so text that was valid JSON stays so. Every pattern either starts only at the edge of a word or
+has bounded repeats, which keeps the time linear.
+"""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+# In JSON text a word may follow an escape such as `\n`, whose letter is no part of the word.
+_AFTER_ESCAPE = r"(?<=\\[nrt])|(?<=\\u[0-9a-fA-F]{4})"
+_EDGE = rf"(?:(?<![\w\\-])|{_AFTER_ESCAPE})"
+_NOT_WORDS = r"(?=[a-z_-]{0,60}[A-Z0-9])"
+
+_KEY_SHAPES = (
+    rf"sk-(?=[\w-]{{0,60}}[A-Za-z0-9]{{16}}|(?:ant|proj|or|lf|svcacct)-){_NOT_WORDS}[\w-]{{20,}}",
+    r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
+    r"gh[pousr]_[A-Za-z0-9]{30,}",
+    r"github_pat_\w{30,}",
+    r"glpat-[\w-]{20,}",
+    r"xox[abeprs]-\d[A-Za-z0-9-]{10,}",
+    r"xapp-\d-[A-Za-z0-9-]{20,}",
+    r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])",
+    r"ABSK[A-Za-z0-9+/]{60,}={0,2}",
+    r"AIza[\w-]{35,}",
+    r"ya29\.[\w-]{20,}",
+    r"GOCSPX-[\w-]{20,}",
+    r"(?:hf|gsk|npm|r8|whsec|shpat|dop_v1)_[A-Za-z0-9]{30,}",
+    r"(?:xai|pplx|tvly)-[A-Za-z0-9]{30,}",
+    r"lsv2_(?:pt|sk)_\w{30,}",
+    r"pypi-AgE[\w-]{40,}",
+    r"SG\.[\w-]{16,}+\.[\w-]{30,}",
+    r"eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*",
+)
+_KEY = re.compile(rf"(?=[AGSdeghlnprstwxy]){_EDGE}(?P<value>{'|'.join(_KEY_SHAPES)})", re.A)
+
+# The END line is optional: tool output is often clipped in the middle of a key.
+_BREAK = r"(?:\s|\\{1,4}[nr])"
+_GUTTER = r"(?:\d{1,6}(?:→|\t|\\{1,4}t|:) ?)?"
+_PRIVATE_KEY = re.compile(
+    r"(?P<value>-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+    rf"(?:{_BREAK}*+{_GUTTER}(?:(?:[A-Za-z0-9+/=]|\\/){{16,}}+"
+    r"|(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.-]++))++"
+    rf"(?:(?:{_BREAK}*+{_GUTTER}[A-Za-z0-9+/=]{{1,15}}+){{0,2}}{_BREAK}*+{_GUTTER}"
+    r"[+-]?-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?)"
+)
+_IN_URL = re.compile(
+    r"://[^\s:/@\"'\\]{0,100}:(?P<value>[^\s/\"'\\,<>]{1,200})@(?=[\w\[])"
+    r"|://hooks\.slack\.com/services/(?P<path>[\w/]{20,})"
+)
+_AUTHORIZATION = re.compile(
+    r"(?:Bearer|bearer|(?i:authorization)[\\\"': =]{1,8}(?:Basic|[Tt]oken)) "
+    r"(?P<value>[\w.~+/-]{12,}+=*)",
+    re.A,
+)
+_SECRET_NAME = (
+    r"(?i:(?P<password>pass(?:word|wd|phrase))|(?:api|access|secret|private|account|auth)[_-]?key"
+    r"|secret|token)"
+)
+_ASSIGNED = re.compile(
+    rf"(?=[aApPsStT]){_SECRET_NAME}(?:\\{{0,7}}[\"'])?[ \t]{{0,8}}(?:=>|:=|=|:)[ \t]{{0,8}}"
+    r"(?P<quote>\\{0,7}[\"'])?"
+    r"(?P<value>(?(quote)[^\s\"'\\]|[^\s\"'\\`,;&()<>\[\]{}]){6,4000}+)(?!\()"
+)
+_NAMED = re.compile(rf"{_SECRET_NAME}\Z")
+_PAGING = re.compile(r"(?i:page|next|continuation|sync|cursor)[_-]?\Z")
+_EMAIL = re.compile(
+    rf"(?:(?<![\w.%+\\-])|{_AFTER_ESCAPE})"
+    r"(?P<value>[\w%+-][\w.%+-]{0,63}+@(?:[\w-]{1,63}+\.){1,8}[A-Za-z]{2,24})(?![\w-])"
+)
+_NOT_EMAIL = re.compile(r"git@.*|.*\.(?:png|jpe?g|gif|svg|webp|service|tgz)|.*@redacted\.example")
+_REFERENCE = re.compile(
+    r"[$%<{*\[/~]|\.\.?/|[A-Za-z_]\w*(?:\.[A-Za-z_]+\d?)+\Z|[A-Z]+(?:_[A-Z0-9]+)+\Z"
+)
+_SAMPLE = re.compile(r"(?i:redacted|your[_-]|example|placeholder|xxxx|\.\.\.|://)")
+_TYPE = re.compile(r"(?:[Uu]?[Ii]nt|[Ff]loat|[Bb]ytes|[Bb]ase)\d+|[\d.eE+-]+")
+
+
+class Redactor:
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        """How many replacements were made, by a singular noun such as `e-mail address`."""
+        self.assigned: set[str] = set()
+        """The values that only their surroundings showed to be secret."""
+        self._known: frozenset[str] = frozenset()
+
+    def text(self, text: str) -> str:
+        text = self.keys(text)
+        if "://" in text:
+            text = _IN_URL.sub(self._in_url, text)
+        text = _AUTHORIZATION.sub(self._authorization, text)
+        text = _ASSIGNED.sub(self._assignment, text)
+        if self._known:
+            text = _WORD.sub(self._repeated, text)
+        return _EMAIL.sub(self._email, text) if "@" in text else text
+
+    def keys(self, text: str) -> str:
+        """Replace only what its shape alone shows to be a key or a token."""
+        text = _PRIVATE_KEY.sub(lambda match: self._swap(match, "private key"), text)
+        return _KEY.sub(lambda match: self._swap(match, "key"), text)
+
+    def entry(self, name: str, value: str) -> str:
+        """Redact a mapping's value, which its key may show to be a secret."""
+        named = _NAMED.search(name)
+        plain = named and not _KEY.match(value) and re.fullmatch(r"\S{6,}", value)
+        if named and plain and _is_secret(value, named, quoted=True):
+            self.assigned.add(value)
+            self.counts["credential"] += 1
+            return _placeholder(value)
+        return self.text(value)
+
+    @contextmanager
+    def also(self, secrets: Iterable[str]) -> Iterator[None]:
+        """Meanwhile, replace these wherever they stand alone, unless they could be plain words."""
+        self._known = frozenset(s for s in secrets if not s.isalpha() and not s.isdigit())
+        try:
+            yield
+        finally:
+            self._known = frozenset()
+
+    def _swap(self, match: re.Match[str], noun: str, group: str = "value") -> str:
+        value = match[group]
+        self.counts[noun] += 1
+        if noun == "credential":
+            self.assigned.add(value)
+        elif noun == "private key":
+            value = re.sub(_BREAK, "", value)
+        start, end = (edge - match.start() for edge in match.span(group))
+        return match[0][:start] + _placeholder(value) + match[0][end:]
+
+    def _in_url(self, match: re.Match[str]) -> str:
+        group = "value" if match["value"] else "path"
+        if match[group][0] in "$%{*" or "REDACTED_" in match[group]:
+            return match[0]
+        return self._swap(match, "credential", group)
+
+    def _authorization(self, match: re.Match[str]) -> str:
+        value = match["value"]
+        encoded = "Basic" in match[0] or re.search(r"\d", value)
+        return self._swap(match, "credential") if encoded and _is_literal(value) else match[0]
+
+    def _assignment(self, match: re.Match[str]) -> str:
+        secret = _is_secret(match["value"], match, quoted=bool(match["quote"]))
+        return self._swap(match, "credential") if secret else match[0]
+
+    def _repeated(self, match: re.Match[str]) -> str:
+        for word in (match[0], match[0].rstrip(".!?:")):
+            if word in self._known:
+                self.counts["credential"] += 1
+                return _placeholder(word) + match[0][len(word) :]
+        return match[0]
+
+    def _email(self, match: re.Match[str]) -> str:
+        in_url = match["value"].startswith("REDACTED_")
+        if in_url or _NOT_EMAIL.fullmatch(match["value"]):
+            return match[0]
+        self.counts["e-mail address"] += 1
+        return f"user-{_tag(match['value'].lower())}@redacted.example"
+
+
+_WORD = re.compile(r"\\[nrt]|[^\s\"'\\`,;()<>\[\]{}=]+")
+
+
+def redact_secrets(text: str) -> str:
+    """Replace only the unmistakable keys and tokens, leaving all else as it is."""
+    return Redactor().keys(text)
+
+
+def _is_literal(value: str) -> bool:
+    return not (_REFERENCE.match(value) or _SAMPLE.search(value))
+
+
+def _is_secret(value: str, name: re.Match[str], *, quoted: bool) -> bool:
+    """Tells `token = "f3a9..."` from code such as `token = next_token` or `password: string`."""
+    if not _is_literal(value) or _PAGING.search(
+        name.string[max(0, name.start() - 14) : name.start()]
+    ):
+        return False
+    has_digit = any(map(str.isdigit, value))
+    if not quoted and _TYPE.fullmatch(value):
+        return False
+    if name["password"]:
+        return has_digit or (quoted and "pass" not in value.lower())
+    mixed = has_digit and any(map(str.isalpha, value))
+    return mixed and len(value) >= (8 if quoted else 12)
+
+
+def _placeholder(value: str) -> str:
+    return f"REDACTED_{_tag(value)}"
+
+
+def _tag(value: str) -> str:
+    return hashlib.sha256(f"context-rot:{value}".encode(errors="replace")).hexdigest()[:10]

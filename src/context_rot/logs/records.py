@@ -1,0 +1,110 @@
+"""A file's JSON values, one at a time: JSON Lines, a top-level array, or documents in a row."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from context_rot.core.errors import InputError, Where
+from context_rot.files.text import decode
+from context_rot.logs.model import Record, Tally
+from context_rot.logs.values import MAX_DEPTH, too_deep
+
+MAX_BYTES = 1_000_000_000
+
+_DECODER = json.JSONDecoder(strict=False)
+# A crash can leave a run of NUL in a file, and joining files leaves byte-order marks inside.
+_GAP = re.compile(r"[\s,\x00\x1a\x1e\ufeff]*")
+_UNFINISHED = re.compile(r"[\w.+\\-]{0,12}[\s\x00]*\Z")
+_NEXT_RECORD = re.compile(r'[^\n]*\n\s*?^(?:\{|\[\s*\{)\s*"', re.M)
+
+
+def log_text(name: str, data: bytes) -> str:
+    if len(data) > MAX_BYTES:
+        raise InputError(
+            name,
+            f"the log is larger than the limit of {MAX_BYTES // 1_000_000:,} MB",
+            "Split it, or keep a sample: a few dozen conversations are enough.",
+        )
+    try:
+        return decode(data, name)
+    except InputError:
+        # A cut can fall inside the last character. The parser then reports it like any other.
+        for partial in (1, 2, 3):
+            with suppress(InputError):
+                if text := decode(data[:-partial], name):
+                    return text
+        raise
+
+
+def read_records(name: str, text: str, tally: Tally) -> Iterator[Record]:
+    position = _skip(text, 0)
+    in_array = text.startswith("[", position) and not _is_line_of_many(text, position)
+    position += in_array
+    line, counted, any_read = 1, 0, False
+    while (position := _skip(text, position)) < len(text):
+        if in_array and text[position] == "]":
+            in_array, position = False, position + 1
+            continue
+        line, counted = line + text.count("\n", counted, position), position
+        try:
+            value, position = _parse(text, position, Where(name, line))
+        except json.JSONDecodeError as error:
+            # In JSON Lines the parser runs on into the next record before it notices.
+            own_line = not in_array and _NEXT_RECORD.match(text, position) is not None
+            cut_off = not own_line and _ran_out(error)
+            if not (cut_off and any_read):
+                raise _broken(Where(name, line if own_line else error.lineno), error) from None
+            tally.warn(line, "the last record is cut off, and was left out")
+            return
+        any_read = True
+        yield Record(value, line)
+    if in_array:
+        tally.warn(line, "the file is cut off after this record")
+
+
+def _skip(text: str, position: int) -> int:
+    gap = _GAP.match(text, position)
+    return gap.end() if gap else position
+
+
+def _is_line_of_many(text: str, start: int) -> bool:
+    """Whether the array at `start` is the first line of a JSON Lines file."""
+    end = text.find("\n", start)
+    if end < 0 or _skip(text, end) == len(text):
+        return False
+    try:
+        return _DECODER.raw_decode(text[start:end])[1] > 0
+    except (ValueError, RecursionError):
+        return False
+
+
+def _parse(text: str, start: int, where: Where) -> tuple[Any, int]:
+    try:
+        value, end = _DECODER.raw_decode(text, start)
+        brackets = text.count("{", start, end) + text.count("[", start, end)
+        if brackets <= MAX_DEPTH or not too_deep(value):
+            return value, end
+    except json.JSONDecodeError:
+        raise
+    except ValueError:
+        raise InputError(where, "a number is too long to read", "Put it in quotes.") from None
+    except RecursionError:
+        pass
+    raise InputError(
+        where, f"the JSON is nested more than {MAX_DEPTH} levels deep", "Remove that record."
+    )
+
+
+def _ran_out(error: json.JSONDecodeError) -> bool:
+    return error.msg.startswith("Unterminated") or bool(_UNFINISHED.match(error.doc, error.pos))
+
+
+def _broken(where: Where, error: json.JSONDecodeError) -> InputError:
+    if where.line != error.lineno:
+        return InputError(where, "this line is not complete JSON", "Correct or remove the line.")
+    if _ran_out(error):
+        return InputError(where, "the JSON is cut off", "Export or copy the file again.")
+    detail = f"{error.msg[0].lower()}{error.msg[1:].removesuffix(' at')} at column {error.colno}"
+    return InputError(where, f"this is not valid JSON ({detail})", "Correct or remove the line.")
