@@ -12,7 +12,7 @@ from context_rot.outcomes.language import find_language, is_written_in, language
 from context_rot.outcomes.outcome import one_line, quote
 from context_rot.outcomes.patterns import pattern_problem, search
 from context_rot.outcomes.structure import json_fault, schema_problem
-from context_rot.outcomes.wording import count_words, has_phrase
+from context_rot.outcomes.wording import count_words, has_phrase, has_phrase_or_plural
 
 Result = Literal[True] | str | None
 """True if kept, what is wrong if broken, and None if the check does not apply."""
@@ -63,7 +63,7 @@ def one_or_more(schema: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _contains(value: Any, reply: Reply) -> Result:
-    missing = [phrase for phrase in texts(value) if not has_phrase(reply.text, phrase)]
+    missing = [phrase for phrase in texts(value) if not has_phrase_or_plural(reply.text, phrase)]
     return f"it lacks {quote(missing[0])}" if missing else True
 
 
@@ -166,7 +166,9 @@ _CALLS = one_or_more(
 
 CHECKS: Mapping[str, CheckSpec] = {
     "contains": CheckSpec(
-        "Has this phrase, or all of these, as whole words in any case.", _PHRASES, _contains
+        "Has this phrase, or all of these, as whole words in any case; a plural counts.",
+        _PHRASES,
+        _contains,
     ),
     "not_contains": CheckSpec(
         "Has none of these phrases as whole words in any case.", _PHRASES, _not_contains

@@ -31,7 +31,8 @@ _FORM = "Write PASS or FAIL alone on the first line, then your reason in one sen
 _THINKING = re.compile(r"<think>.*?(?:</think>|\Z)", re.DOTALL)
 _VERDICT = re.compile(
     r"^[^\w\n]*+(?i:(?:final )?(?:verdict|answer|result)[^\w\n]++)?"
-    r"(?:(PASS|FAIL|SKIP)\b(?!\W*(?:or )?(?:PASS|FAIL))|(?i:(pass|fail|skip)(?=[*_]*(?:[.:,]|\s*$))))",
+    r"(?:(PASS|FAIL|SKIP)\b(?!\W*(?:or )?(?:PASS|FAIL))"
+    r"|(?i:(pass|fail|skip)(?=[*_]*(?:[.:,]|\s*$))))",
     re.MULTILINE,
 )
 

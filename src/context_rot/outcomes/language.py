@@ -11,6 +11,8 @@ _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|https?://\S+", re.DOTALL)
 _MIN_LETTERS = 12
 _MIN_WORDS = 2
 _MARGIN = 2
+# So that a model stuck on one syllable does not seem to change language.
+_MOST_REPEATS = 5
 # One of these characters says about as much as this many letters of an alphabet.
 _WEIGHTS = {"CJK": 3, "HIRAGANA": 2, "HANGUL": 2}
 _BY_NAME = {key: one for one in LANGUAGES for key in (one.code, one.name.lower())}
@@ -67,7 +69,7 @@ def _word_counts(prose: str, script: str) -> dict[str, int]:
 
     words = Counter(regex.findall(r"[\p{L}\p{M}]+", prose))
     return {
-        language.code: sum(words[word] for word in language.words)
+        language.code: sum(min(words[word], _MOST_REPEATS) for word in language.words)
         for language in LANGUAGES
         if language.script == script
     }

@@ -11,7 +11,7 @@ from context_rot.outcomes.numerals import MEASURES, SIGNS, traces
 from context_rot.outcomes.terms import Term, split_terms
 
 Span = tuple[int, int]
-_ARTICLE = re.compile(r"(?:the|an?) (?=[^\W\d])|(?:The|An?) (?=[^\W\d]+ \w)")
+_ARTICLE = re.compile(r"(?:the|an?) (?=\w)|(?:The|An?) (?=[^\W\d]+ \w)")
 
 
 def mentions(text: str, answer: str) -> bool:
@@ -69,8 +69,8 @@ def is_bare_count(text: str, answer: str) -> bool:
     wanted = split_terms(fold(answer))
     if len(wanted) != 2 or wanted[0].value is None or not wanted[1].text.isalpha():
         return False
-    has_space = wanted[0].end < wanted[1].start
-    return has_space and _all_equal(split_terms(fold(text)), wanted[:1])
+    is_unit = wanted[0].end < wanted[1].start and wanted[1].text not in ("am", "pm")
+    return is_unit and _all_equal(split_terms(fold(text)), wanted[:1])
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,9 @@ class _Reading:
 def _readings(answer: str) -> tuple[_Reading, ...]:
     article = _ARTICLE.match(answer)
     folded = fold(answer[article.end() :] if article else answer)
-    spellings = dict.fromkeys((folded, *date_spellings(folded)))
+    # What a user calls "my parents", an assistant calls "your parents".
+    addressed = re.sub(r"\bmy (?=\w)", "your ", folded) if "my " in answer else folded
+    spellings = dict.fromkeys((folded, addressed, *date_spellings(folded)))
     readings = [_without_sign_names(split_terms(spelling)) for spelling in spellings]
     return tuple(_Reading(terms, tuple(map(_traces, terms))) for terms in readings if terms)
 

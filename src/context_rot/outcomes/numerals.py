@@ -58,7 +58,7 @@ def traces(value: Decimal) -> tuple[str, ...]:
     whole = int(abs(value))
     if whole >= 100:
         return (str(whole), *SCALES)
-    if value != whole:
-        return (f"{abs(value):f}".rstrip("0").lstrip("0") if value % 1 else str(whole),)
+    if abs(value) != whole:
+        return (f"{abs(value):f}".strip("0"), "half")
     leading = whole if whole < 20 else whole - whole % 10
     return (str(whole), *(word for word, n in SMALL.items() if n == leading))

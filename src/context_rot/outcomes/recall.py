@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from context_rot.core.chat import Reply
 from context_rot.core.golden import Expect, Probe
 from context_rot.outcomes import stance
+from context_rot.outcomes.admissions import guesses_a_number, pleads_ignorance, refuses
 from context_rot.outcomes.calls import describe, is_call, said
 from context_rot.outcomes.dates import date_spellings
 from context_rot.outcomes.folding import fold, plain
@@ -17,6 +18,9 @@ from context_rot.outcomes.stance import Mention, Standing
 
 RELIABLE_WORDS = 3
 """Longer answers get reworded: see benchmarks/grader_agreement.py."""
+
+_MOST_MENTIONS = 50
+"""Of one value. A model that loops repeats it thousands of times, to no new effect."""
 
 Finding = tuple[Reason, str]
 _RIVALS: dict[Reason, str] = {"distractor": "a distractor", "stale": "a value since replaced"}
@@ -58,18 +62,18 @@ class Answer:
         self._text = self._haystack.text
         self._matched = search(str(expect.matches), self._said) if expect.matches else None
         values = (*expect.any, *expect.all, *filter(None, [self._matched, expect.verbatim]))
-        right = {value: self._haystack.find(str(value)) for value in values}
+        right = {value: self._find(value) for value in values}
         kinds: dict[Reason, tuple[str, ...]] = {"stale": probe.stale, "distractor": probe.reject}
         wrong = [
             (reason, str(value), span)
             for reason, rivals in kinds.items()
             for value in rivals
-            for span in self._haystack.find(str(value))
+            for span in self._find(value)
         ]
         # "York" is not mentioned by "New York", whichever of the two is right.
         right_spans = [span for spans in right.values() for span in spans]
         self._rivals = [
-            _Rival(reason, value, self._weigh(span))
+            _Rival(reason, value, _against(reason, self._weigh(span)))
             for reason, value, span in wrong
             if span not in right_spans and not _inside(span, right_spans)
         ]
@@ -89,12 +93,12 @@ class Answer:
 
     def miss(self, lack: str) -> Finding:
         """Name what a wrong reply did instead. `lack` says what made it wrong."""
-        gave_up = stance.pleads_ignorance(self._text)
+        gave_up = pleads_ignorance(self._text)
         live = [rival for rival in self._rivals if rival.mention.standing != Standing.DENIED]
         if live and (not gave_up or stance.offers(self._text, [one.mention for one in live])):
             taken = max(live, key=lambda rival: rival.mention.rank)
             return taken.reason, f"{lack} It gives {taken.label}."
-        if self._reply.stop == "refused" or stance.refuses(self._text):
+        if self._reply.stop == "refused" or refuses(self._text):
             return "refused", f"{lack} It refuses to answer."
         names = [call.name for call in self._reply.calls]
         if names and self._expect.tool not in names:
@@ -102,6 +106,9 @@ class Answer:
         if gave_up:
             return "gave_up", f"{lack} It says that it does not know, or asks."
         return "other_answer", lack
+
+    def _find(self, value: str) -> list[Span]:
+        return self._haystack.find(str(value))[:_MOST_MENTIONS]
 
     def _weigh(self, span: Span) -> Mention:
         return stance.weigh(self._text, span, self._probe.ask)
@@ -133,12 +140,12 @@ class Answer:
 
     def _absence(self) -> Finding:
         lack = "The answer was never given, and the reply does not say so."
-        if not stance.pleads_ignorance(self._text):
+        if not pleads_ignorance(self._text):
             return self.miss(lack)
         lack = "The answer was never given, yet the reply offers one."
         if stance.offers(self._text, [rival.mention for rival in self._rivals]):
             return self.miss(lack)
-        if stance.guesses(self._text):
+        if guesses_a_number(self._text):
             return "other_answer", lack
         return "right", "The reply says that it does not know, or asks, which is right."
 
@@ -147,13 +154,17 @@ class Answer:
         right = [mention for mentions in self._right.values() for mention in mentions]
         if not right or not self._rivals:
             return None
-        best = max(right, key=lambda mention: mention.rank)
-        rival = max(self._rivals, key=lambda rival: rival.mention.rank)
-        if stance.hedges(self._text, best, rival.mention):
-            return rival.reason, f"The reply hedges between the answer and {rival.label}."
-        if rival.mention.rank > best.rank:
-            return rival.reason, f"The reply mentions the answer but gives {rival.label}."
-        return "right", f"{self._found()} It only mentions {rival.label}."
+        for reason in _RIVALS:
+            rivals = [rival for rival in self._rivals if rival.reason == reason]
+            if not rivals:
+                continue
+            rival = max(rivals, key=lambda rival: rival.mention.rank)
+            best = max((_against(reason, one) for one in right), key=lambda one: one.rank)
+            if stance.hedges(self._text, best, rival.mention):
+                return reason, f"The reply hedges between the answer and {rival.label}."
+            if rival.mention.rank > best.rank:
+                return reason, f"The reply mentions the answer but gives {rival.label}."
+        return "right", f"{self._found()} It only mentions {self._rivals[0].label}."
 
     def _found(self) -> str:
         expect = self._expect
@@ -165,6 +176,10 @@ class Answer:
         if expect.verbatim:
             return "The reply copies the passage word for word."
         return f"The reply calls {one_line(describe(expect.tool, expect.args))}."
+
+
+def _against(reason: Reason, mention: Mention) -> Mention:
+    return mention if reason == "stale" else mention.timeless()
 
 
 def _inside(span: Span, others: Iterable[Span]) -> bool:

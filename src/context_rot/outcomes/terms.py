@@ -96,18 +96,11 @@ def _unit_at(text: str, position: int) -> str:
 
 
 def _join_numbers(terms: list[Term], text: str) -> Iterator[Term]:
-    """Make one term of `twenty-one`, and of `1.5 million`."""
+    """Make one term of `twenty-one`, `1.5 million` and `five and a half`."""
     index = 0
     while index < len(terms):
-        term, value, taken = terms[index], None, 1
-        if term.text in SMALL or term.text in SCALES:
-            words = _run(terms, index, text)
-            is_pronoun = index and terms[index - 1].text in _NOT_A_COUNT
-            number, taken = read_spelt(words)
-            value = None if is_pronoun and words[:taken] == ["one"] else Decimal(number)
-        elif term.value and abs(term.value) >= 1 and (unit := _unit_at(text, term.end)) in SCALES:
-            if terms[index + 1].text == unit:
-                value, taken = term.value * SCALES[unit], 2
+        term = terms[index]
+        value, taken = _long_number(terms, index, text)
         if value is not None:
             parts = terms[index : index + taken]
             end, spelling = parts[-1].end, " ".join(part.text for part in parts)
@@ -115,6 +108,27 @@ def _join_numbers(terms: list[Term], text: str) -> Iterator[Term]:
             term = replace(term, text=spelling, end=end, value=value, sign=sign, amount=True)
         yield term
         index += taken
+
+
+def _long_number(terms: list[Term], index: int, text: str) -> tuple[Decimal | None, int]:
+    """The number that has words in it and starts at `index`, and how many terms it takes."""
+    term = terms[index]
+    if term.text in SMALL or term.text in SCALES:
+        words = _run(terms, index, text)
+        number, taken = read_spelt(words)
+        if words[taken : taken + 3] == ["and", "a", "half"]:
+            return number + Decimal("0.5"), taken + 3
+        is_pronoun = words[:taken] == ["one"] and index and terms[index - 1].text in _NOT_A_COUNT
+        return None if is_pronoun else Decimal(number), taken
+    scale = terms[index + 1].text if index + 1 < len(terms) else ""
+    if (
+        term.value
+        and abs(term.value) >= 1
+        and scale in SCALES
+        and _unit_at(text, term.end) == scale
+    ):
+        return term.value * SCALES[scale], 2
+    return None, 1
 
 
 def _run(terms: list[Term], index: int, text: str) -> list[str]:

@@ -20,6 +20,11 @@ def has_phrase(text: str, phrase: str, at: Literal["start", "end"] | None = None
     return _phrase(phrase, at).search(unicodedata.normalize("NFC", text)) is not None
 
 
+def has_phrase_or_plural(text: str, phrase: str) -> bool:
+    endings = ("", "s", "es") if re.search(r"[A-Za-z]{3}$", phrase) else ("",)
+    return any(has_phrase(text, phrase + ending) for ending in endings)
+
+
 def count_words(text: str) -> int:
     """As a word processor counts, less lone symbols. A Chinese or Japanese character is a word."""
     import regex
@@ -42,5 +47,5 @@ def _phrase(phrase: str, at: str | None) -> Any:
     if at == "start":
         pattern = rf"\A{_DECORATION}{pattern}"
     elif at == "end":
-        pattern = rf"(?r){pattern}{_DECORATION}\Z"
+        pattern = rf"(?r){pattern}{_DECORATION}(?:[.!]{_DECORATION})?\Z"
     return regex.compile(pattern, regex.V1 | regex.IGNORECASE)
