@@ -83,9 +83,11 @@ def read_messages(raws: Iterable[Any], line: int, tally: Tally) -> list[Turn]:
 
 
 def _unwrapped(raw: Any) -> Any:
-    """A message out of LangChain's three envelopes."""
+    """A message out of its envelope: an agent's record, or one of LangChain's three."""
     if isinstance(raw, list) and len(raw) == 2 and as_str(raw[0]).lower() in _ROLES:
         return {"role": raw[0], "content": raw[1]}
+    if first(dig(raw, "message"), "content", "parts") is not None and "content" not in raw:
+        return {"role": _role_name(raw), **raw["message"]}
     if not isinstance(raw, dict) or "role" in raw:
         return raw
     if "lc" in raw and as_list(raw.get("id")):

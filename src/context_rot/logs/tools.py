@@ -69,11 +69,13 @@ def _read_entry(entry: Any) -> list[Tool]:
     if isinstance(group := first(entry, *_GROUPS), list):
         return [tool for member in group for tool in _read_entry(member)]
     body = as_dict(first(entry, "function", "custom", "toolSpec")) or entry
+    is_hosted = as_str(entry.get("type")) not in ("", "function", "custom", "object")
+    if is_hosted and first(body, *_SCHEMAS) is None:
+        return []
     if name := as_str(body.get("name")):
         schema = _FREE_TEXT if _takes_text(entry, body) else _parameters(body, name)
         return [Tool(storable(name), storable(as_text(body.get("description"))), schema)]
-    keyed = any(str(key).replace("_", "").lower().startswith(_HOSTED) for key in entry)
-    if keyed or as_str(entry.get("type")) not in ("", "function", "custom", "object"):
+    if any(str(key).replace("_", "").lower().startswith(_HOSTED) for key in entry):
         return []
     raise ValueError("has no `name`")
 
