@@ -13,6 +13,8 @@ ENV PATH=/opt/context-rot/bin:$PATH \
     LANG=C.UTF-8 \
     TIKTOKEN_CACHE_DIR=/opt/tiktoken
 
+# For a build behind a proxy with its own certificate authority.
+ARG PIP_CERT
 COPY requirements.lock /src/
 RUN pip install --no-cache-dir --require-hashes --only-binary :all: -r /src/requirements.lock
 

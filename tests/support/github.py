@@ -21,7 +21,7 @@ class GitHub(Host):
     bot = "github-actions[bot]"
     git_login = f"x-access-token:{TOKEN}"
 
-    def pull_request(self, pull, action="synchronize", label=ACCEPT, *clone_options, depth=1):
+    def pull_request(self, pull, action="synchronize", label=ACCEPT, *clone_options, depth=2):
         """The job for an event that happens now. It may be run later."""
         branch = f"merge-{pull.number}"
         self.origin.merge(pull.branch, "main", branch)
@@ -59,7 +59,7 @@ class GitHub(Host):
             shutil.copytree(report, job.workspace / "report")
         return job
 
-    def job(self, name, event, branch="main", *clone_options, depth=1):
+    def job(self, name, event, branch="main", *clone_options, depth=2):
         run, job = self.new_job(branch, *clone_options, depth=depth)
         (job.folder / "event.json").write_text(json.dumps(event))
         job.env.update(
