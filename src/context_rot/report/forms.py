@@ -1,0 +1,96 @@
+"""Every way out for a report. Secrets are removed here, before any form clips or escapes them."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import is_dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from context_rot.core.redact import redact_secrets
+from context_rot.files.text import write_text
+from context_rot.report import comment, jsonfile, junit_xml, wording
+from context_rot.report.comment import COMMENT_LIMIT
+from context_rot.report.model import Report
+from context_rot.report.text import log_text
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_T = TypeVar("_T")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+# These hold words of our own, which must survive a placeholder key that happens to match one.
+_KEYWORDS = frozenset(
+    ("verdict", "metric", "status", "depth", "base_state", "cost_unit", "base_end", "head_end")
+)
+
+
+def to_json(report: Report) -> str:
+    return jsonfile.render(_fit_to_publish(report))
+
+
+def headline(report: Report) -> str:
+    """The verdict in one plain sentence, safe for a log."""
+    return log_text(wording.headline(_fit_to_publish(report)))
+
+
+def markdown(
+    report: Report,
+    *,
+    limit: int = COMMENT_LIMIT,
+    run_url: str | None = None,
+    notes: Sequence[str] = (),
+) -> str:
+    """At most `limit` bytes of UTF-8. `notes` are extra sentences, shown under the verdict."""
+    report, run_url, notes = _fit_to_publish((report, run_url, tuple(notes)))
+    return comment.render(report, limit, run_url, notes)
+
+
+def html(report: Report) -> str:
+    """One page that needs no other file and no network."""
+    from context_rot.report.page import dashboard
+
+    return dashboard.render(_fit_to_publish(report))
+
+
+def junit(report: Report) -> str:
+    return junit_xml.render(_fit_to_publish(report))
+
+
+def print_report(report: Report, console: "Console") -> None:
+    from context_rot.report import terminal
+
+    terminal.show(_fit_to_publish(report), console)
+
+
+def write_reports(report: Report, folder: Path) -> None:
+    """Write `report.json`, `report.md`, `report.html` and `junit.xml`."""
+    from context_rot.report.page import dashboard
+
+    report = _fit_to_publish(report)
+    write_text(folder / "report.json", jsonfile.render(report))
+    write_text(folder / "report.md", comment.render(report, COMMENT_LIMIT, None, ()))
+    write_text(folder / "report.html", dashboard.render(report))
+    write_text(folder / "junit.xml", junit_xml.render(report))
+
+
+def _fit_to_publish(whole: _T) -> _T:
+    """A copy with no secret, and nothing that UTF-8 or JSON cannot hold."""
+    text = cache(lambda value: _SURROGATE.sub("\ufffd", redact_secrets(value)))
+
+    def copy(value: Any) -> Any:
+        if isinstance(value, str):
+            return text(value)
+        if isinstance(value, float):
+            return value if math.isfinite(value) else None
+        if isinstance(value, tuple | list):
+            return tuple(map(copy, value))
+        if isinstance(value, dict):
+            return {text(key): copy(item) for key, item in value.items()}
+        if is_dataclass(value) and not isinstance(value, type):
+            fields = vars(value).items()
+            return type(value)(**{k: v if k in _KEYWORDS else copy(v) for k, v in fields})
+        return value
+
+    return cast(_T, copy(whole))
