@@ -14,14 +14,6 @@ from context_rot.report.text import ticked
 COMMENT_LIMIT = 65_536 - 1_000
 SUMMARY_LIMIT = 1_048_576 - 1_000
 
-_ICONS = {
-    "pass": "✅",
-    "accepted": "☑️",
-    "inconclusive": "❔",
-    "skipped": "⏭️",
-    "regressed": "❌",
-    "error": "⚠️",
-}
 _OPEN_SUITES = 3
 _EXAMPLES = 5
 _QUIET = gfm.fold("Suites that passed")
@@ -46,7 +38,7 @@ class _Rank(IntEnum):
 
 
 def render(report: Report, limit: int, run_url: str | None, notes: Sequence[str]) -> str:
-    title = f"### {_ICONS[report.verdict]} {prose(wording.headline(report))}"
+    title = f"### {wording.ICONS[report.verdict]} {prose(wording.headline(report))}"
     blocks = [Block(_Rank.VERDICT, title), *_body(report, notes)]
     blocks.append(Block(_Rank.ADVICE, _footer(report, run_url)))
     return gfm.fit(blocks, limit, _APOLOGY) or report.verdict[: max(limit, 0)]
@@ -89,7 +81,8 @@ def _summary(
     report: Report, suite: SuiteReport, rank: _Rank, frames: tuple[Frame, ...]
 ) -> Iterator[Block]:
     """What a reviewer needs of one suite."""
-    if suite.lengths:
+    # A lone suite that passed has this line above its fold.
+    if suite.lengths and (len(report.suites) > 1 or not frames):
         yield Block(rank, _effective_context(suite), frames)
     yield Block(rank, bullets(wording.open_findings(report, suite), 4), frames)
     if (lengths := tables.by_length(suite)).rows:
@@ -142,11 +135,13 @@ def _advice(report: Report) -> Iterator[Block]:
     if steps := wording.next_steps(report):
         yield Block(_Rank.ADVICE, f"**Next:** {prose(' '.join(steps), 1200)}")
     if report.changes:
-        title = (Frame("**This change also edits the test itself:**"),)
+        title = (Frame(f"**{wording.TEST_CHANGES}**"),)
         yield Block(_Rank.TEST_CHANGES, bullets(report.changes, 20), title)
     caveats = wording.caveats(report)
-    yield Block(_Rank.ADVICE, bullets(caveats, 5), (Frame("**Apart from this change:**"),))
-    yield Block(_Rank.OVERVIEW, bullets(wording.warnings(report), 5), (Frame("**Warnings:**"),))
+    yield Block(_Rank.ADVICE, bullets(caveats, 5), (Frame(f"**{wording.CAVEATS}**"),))
+    yield Block(
+        _Rank.OVERVIEW, bullets(wording.warnings(report), 5), (Frame(f"**{wording.WARNINGS}**"),)
+    )
 
 
 def _folded(report: Report, name: str, suite: SuiteReport, *, is_open: bool) -> Iterator[Block]:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from context_rot.core.units import format_percent, format_tokens, format_usd
 from context_rot.report import wording
-from context_rot.report.model import Amounts, Interval, LengthRow, Rates, Report, SuiteReport
+from context_rot.report.model import Amounts, Depth, Interval, LengthRow, Rates, Report, SuiteReport
 from context_rot.report.ranking import is_confirmed, worst_suites
 from context_rot.report.text import ticked
+
+DEPTHS: tuple[Depth, ...] = ("start", "middle", "end")
 
 
 @dataclass(frozen=True)
@@ -86,18 +88,38 @@ def _key(rows: Iterable[Sequence[Cell | str]], *, paired: bool) -> str:
     return f"Base → head. {key}; other differences may be noise." if paired else f"{key}."
 
 
+def _reach(suite: SuiteReport) -> Cell:
+    context, change = suite.effective_context, wording.reach_change(suite)
+    base, head = wording.reach(suite, context.base), wording.reach(suite, context.head)
+    if change == "fell":
+        return Cell(f"{base} → {head} ▼", marked=True)
+    if context.base is None or context.head is None or base == head:
+        return Cell(head)
+    return Cell(f"{base} → {head}" if change else f"{head} (base {base}; may be noise)")
+
+
+def key_figures(suite: SuiteReport) -> list[tuple[str, Cell, str]]:
+    """Each figure over all lengths that was measured: its name, value and small print."""
+    context = suite.effective_context
+    _, detail = wording.effective_context(suite)
+    unsure = context.base not in (None, context.head) and not wording.reach_change(suite)
+    reach = Cell(wording.reach(suite, context.head)) if unsure else _reach(suite)
+    figures = [("Effective context", reach, f"no confirmed change; {detail}" if unsure else detail)]
+    scope = "base → head, all lengths" if has_base(suite) else "all lengths"
+    for name, cell in zip(_score_names(suite), _scores(suite, None), strict=True):
+        figures += [(name, cell, scope)] if cell.text else []
+    return figures
+
+
+def _score_names(suite: SuiteReport) -> tuple[str, ...]:
+    return "Recall", "Adherence", f"{'Cost' if suite.cost_unit == 'usd' else 'Tokens'} per request"
+
+
 def overview(report: Report) -> Table:
-    rows: list[list[Cell | str]] = []
-    for name, suite in worst_suites(report):
-        context, change = suite.effective_context, wording.reach_change(suite)
-        base, head = wording.reach(suite, context.base), wording.reach(suite, context.head)
-        if change == "fell":
-            reach = Cell(f"{base} → {head} ▼", marked=True)
-        elif context.base is None or context.head is None or base == head:
-            reach = Cell(head)
-        else:
-            reach = Cell(f"{base} → {head}" if change else f"{base} or {head}")
-        rows.append([ticked(name), suite.verdict, reach, *_scores(suite, None)[:2]])
+    rows: list[list[Cell | str]] = [
+        [ticked(name), suite.verdict, _reach(suite), *_scores(suite, None)[:2]]
+        for name, suite in worst_suites(report)
+    ]
     header = ("Suite", "Verdict", "Effective context", "Recall", "Adherence")
     paired = any(map(has_base, report.suites.values()))
     return _table("Suites", header, rows, _key(rows, paired=paired))
@@ -113,9 +135,8 @@ def by_length(suite: SuiteReport) -> Table:
     if len(rows) > 1:
         rows.append(["All", *_scores(suite, None), "", ""])
     priced = suite.cost_unit == "usd"
-    cost = "Cost per request" if priced else "Tokens per request"
     note = _key(rows, paired=has_base(suite)) + ("" if priced else " The price is unknown.")
-    header = ("History", "Recall", "Adherence", cost, "Overflows", "Errors")
+    header = ("History", *_score_names(suite), "Overflows", "Errors")
     return _table("By length", header, rows, note.strip())
 
 
@@ -131,7 +152,7 @@ def _across_lengths(
 def by_depth(suite: SuiteReport) -> Table:
     def rates(row: LengthRow) -> dict[str, Rates]:
         found = {depth.depth: depth.recall for depth in row.depths}
-        return {f"The {at}": found.get(at, Rates()) for at in ("start", "middle", "end")}
+        return {f"The {at}": found.get(at, Rates()) for at in DEPTHS}
 
     return _across_lengths("Recall by length and depth", "Evidence at", suite, rates)
 
@@ -225,6 +246,20 @@ def precision(suite: SuiteReport) -> Table:
     header = ("History", "Cases", "Recall", "Adherence", "Filler", "Repeated")
     note = "Filler and repeated text are shares of the history."
     return _table("95% intervals", header, rows, note)
+
+
+def trend(suite: SuiteReport) -> Table:
+    rows = (
+        (
+            point.date[:10],
+            ticked(point.commit[:10]),
+            _pair(Amounts(head=point.effective_context), format_tokens),
+            _pair(Rates(head=point.recall)),
+            _pair(Rates(head=point.adherence)),
+        )
+        for point in suite.trend
+    )
+    return _table("Baselines", ("Date", "Commit", "Effective context", "Recall", "Adherence"), rows)
 
 
 def breakdowns(suite: SuiteReport) -> list[Table]:

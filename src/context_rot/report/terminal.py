@@ -21,9 +21,9 @@ def show(report: Report, console: Console) -> None:
     """The verdict comes last, where the eye is when a command ends."""
     for name, suite in reversed(worst_suites(report)):
         _suite(report, name, suite, console)
-    _list(console, "This change also edits the test itself:", report.changes)
-    _list(console, "Apart from this change:", wording.caveats(report))
-    _list(console, "Warnings:", wording.warnings(report))
+    _list(console, wording.TEST_CHANGES, report.changes)
+    _list(console, wording.CAVEATS, wording.caveats(report))
+    _list(console, wording.WARNINGS, wording.warnings(report))
     console.print(_text(console, wording.spend(report.spend), "dim"))
     colour = _COLOURS.get(report.verdict, "yellow")
     console.print(_text(console, wording.headline(report), f"bold {colour}"))

@@ -10,6 +10,17 @@ from context_rot.report.text import ticked
 
 ACCEPT_LABEL = "context-rot: accept"
 LEADING_REASONS = 3
+TEST_CHANGES = "This change also edits the test itself:"
+CAVEATS = "Not caused by this change:"
+WARNINGS = "Warnings:"
+ICONS = {
+    "pass": "✅",
+    "accepted": "☑️",
+    "inconclusive": "❔",
+    "skipped": "⏭️",
+    "regressed": "❌",
+    "error": "⚠️",
+}
 _DEFAULT_CONFIG = "context-rot.yml"
 _REASONS = {
     "gave_up": "gave up",

@@ -1,0 +1,1 @@
+"""Pages that work offline: the shell and the line chart, and the report drawn with them."""
