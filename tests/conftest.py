@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.project import Project
+from tests.support.simulated import SimulatedModel
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -33,3 +36,14 @@ def corpus():
     if not folder.is_dir():
         pytest.skip("the corpus of third-party files is not beside this checkout")
     return folder
+
+
+@pytest.fixture
+def model():
+    with SimulatedModel() as simulated:
+        yield simulated
+
+
+@pytest.fixture
+def project(tmp_path, model):
+    return Project(tmp_path / "repo", model.base_url)

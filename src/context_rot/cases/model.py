@@ -45,9 +45,9 @@ class Context:
     def digest(self) -> str:
         return digest_messages(self.history)
 
-    @property
-    def cases(self) -> list["Case"]:
-        return [Case(self, probe) for probe in self.slot.probes]
+    @cached_property
+    def cases(self) -> tuple["Case", ...]:
+        return tuple(Case(self, probe) for probe in self.slot.probes)
 
 
 @dataclass(frozen=True, eq=False)

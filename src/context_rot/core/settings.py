@@ -45,7 +45,9 @@ class Model:
     def digest(self) -> str:
         """Identifies who answers and how. Keys, prices and timeouts change no reply."""
         where = (self.base_url, self.api, self.api_version, self.region)
-        return digest(self.provider, self.name, where, self.params)
+        # A vendor's window is only described by the config; these two are given theirs by it.
+        window = self.context_window if self.provider in ("local", "ollama") else None
+        return digest(self.provider, self.name, where, self.params, window)
 
     @property
     def label(self) -> str:
@@ -102,6 +104,19 @@ class Setup:
     reminder: PromptSource | None = None
     tools: str | None = None
     history: HistoryPolicy = HistoryPolicy()
+    written: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """The keys of the setup as the config spells them, for the baseline's snapshot."""
+
+    @property
+    def models(self) -> tuple[Model, ...]:
+        summarize = self.history.summarize
+        return (self.model, summarize.model) if summarize and summarize.model else (self.model,)
+
+    @property
+    def runs_python(self) -> bool:
+        compaction = self.history.summarize.prompt if self.history.summarize else None
+        sources = (self.prompt, self.reminder, self.history.python, compaction)
+        return any(source and source.python for source in sources)
 
 
 @dataclass(frozen=True)
@@ -143,8 +158,6 @@ class Suite:
     """Grades `judge` checks; the suite's own model by default."""
     variants: Mapping[str, Setup] = field(default_factory=dict)
     """Other setups for `compare`."""
-    written: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
-    """The keys of the setup as the config spells them, for the baseline's snapshot."""
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ MAX_ALIASED_VALUES = 1_000_000
 Key = str | int
 _INT = re.compile(r"[-+]?[0-9]{1,100}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+\.[0-9]*|[0-9]+(?=[eE]))([eE][-+]?[0-9]{1,2})?")
+_THOUSANDS = re.compile(r"\$?[1-9][0-9]{0,2}")
+_GROUP = re.compile(r"[0-9]{3}(\.[0-9]+)?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _SYNTAX_REMEDY = (
     "Indent with spaces, and put quotes around a value that holds `: ` or starts with a symbol."
@@ -58,7 +60,7 @@ class YamlFile:
 
 def parse_yaml(text: str, path: str, first_line: int = 1) -> YamlFile:
     """Read one document. `first_line` is where `text` starts in its file, for front matter."""
-    builder = _Builder(path, YAML(typ="safe").parse(text), first_line)
+    builder = _Builder(path, _rejoin_thousands(YAML(typ="safe").parse(text)), first_line)
     try:
         return YamlFile(path, builder.document(), builder.lines)
     except MarkedYAMLError as error:
@@ -157,6 +159,41 @@ class _Builder:
 
     def _error(self, event: Any, cause: str, remedy: str) -> InputError:
         return InputError(Where(self._path, self._line(event)), cause, remedy)
+
+
+def _rejoin_thousands(stream: Iterator[Any]) -> Iterator[Any]:
+    """Inside `[]` and `{}`, YAML splits `8,000` at the comma. Nobody who writes it means that."""
+    in_mapping = [False]
+    held = None
+    for event in stream:
+        if held is not None and _continues(held, event, in_mapping[-1]):
+            held.value += f",{event.value}"
+            held.end_mark = event.end_mark
+            if in_mapping[-1]:
+                next(stream)  # the empty value that YAML gave the "key" 000
+            continue
+        if held is not None:
+            yield held
+        plain = isinstance(event, events.ScalarEvent) and not event.style
+        held = event if plain and _THOUSANDS.fullmatch(event.value) else None
+        if isinstance(event, events.CollectionStartEvent):
+            in_mapping.append(isinstance(event, events.MappingStartEvent))
+        elif isinstance(event, events.CollectionEndEvent):
+            in_mapping.pop()
+        if held is None:
+            yield event
+
+
+def _continues(number: Any, event: Any, in_mapping: bool) -> bool:
+    if not isinstance(event, events.ScalarEvent) or event.style:
+        return False
+    touches = event.start_mark.index == number.end_mark.index + 1
+    group = (
+        touches and event.start_mark.line == number.end_mark.line and _GROUP.fullmatch(event.value)
+    )
+    # `[256,512]` and `[64,128]` are lists; `[128,000]`, `[2,500]` and `[$12,500]` are not.
+    lead = number.value.partition(",")[0]
+    return bool(group) and (in_mapping or event.value[0] == "0" or len(lead) == 1 or lead[0] == "$")
 
 
 def _scalar(text: str) -> Any:

@@ -31,7 +31,7 @@ def suspect_drops(look: FirstLook, name: RateName) -> list["Drop"]:
     budget = look.budget.recall_drop if name == "recall" else look.budget.adherence_drop
     by_length = {length: losses(at(look.pairs, length), name) for length in look.lengths}
     lengths = [n for n, lost in by_length.items() if lost.mean > budget + SLACK]
-    scopes = [(length,) for length in lengths]
+    scopes: list[tuple[int, ...]] = [(length,) for length in lengths]
     if len(lengths) > 1:
         # Stored replies picked these lengths, so they cannot also judge just these.
         scopes.append(tuple(lengths if look.base_runs else look.lengths))

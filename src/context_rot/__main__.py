@@ -1,0 +1,3 @@
+from context_rot.cli import main
+
+main(prog_name="context-rot")

@@ -1,0 +1,1 @@
+"""The baseline file: what the base setup was, and what it replied."""

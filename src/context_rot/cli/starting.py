@@ -1,0 +1,5 @@
+"""The commands that set a repository up."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

@@ -1,0 +1,1 @@
+"""From a case to the request that a setup would send for it."""

@@ -1,0 +1,1 @@
+"""The jobs behind the commands. They do the I/O between the pure stages."""

@@ -1,0 +1,69 @@
+"""What is legal in a suite, but probably not what its author wants."""
+
+from collections.abc import Iterator, Sequence
+
+from context_rot.core.golden import Probe, Session
+from context_rot.core.units import format_tokens
+from context_rot.outcomes import expect_warning, mentions
+from context_rot.replies import pricing
+from context_rot.runs.forecast import Call
+from context_rot.runs.project import Trial
+
+_WORTH_SHARING = 2_000
+
+
+def advise(trial: Trial, calls: dict[int, Sequence[Call]]) -> Iterator[str]:
+    """`calls` are head's requests, by length."""
+    for session in trial.sessions:
+        for probe in session.probes:
+            if problem := _probe_problem(session, probe):
+                yield f"{session.name}: probe `{probe.id}`: {problem}"
+    yield from _lengths(trial, calls)
+    yield from _sharing(trial, calls[trial.suite.lengths[-1]])
+
+
+def _probe_problem(session: Session, probe: Probe) -> str | None:
+    if probe.expect is None:
+        return None
+    if too_long := expect_warning(probe.expect):
+        return too_long
+    answers = probe.expect.literals
+    if answers and not (probe.evidence or probe.plants or probe.documents):
+        return "its answer is not in the transcript. Give `evidence` or `plant`."
+    holders = {
+        index
+        for index, message in enumerate(session.messages)
+        if probe.evidence and any(mentions(message.content, answer) for answer in answers)
+    }
+    if holders and holders.isdisjoint(probe.evidence) and not probe.plants:
+        return "its answer is in the transcript, but not in its `evidence`. Quote the phrase."
+    return None
+
+
+def _lengths(trial: Trial, calls: dict[int, Sequence[Call]]) -> Iterator[str]:
+    window = pricing(trial.suite.setup.model).window
+    for length in trial.suite.lengths:
+        name = format_tokens(length)
+        longest = max(c.tokens for c in trial.design.ladder if c.length == length)
+        if longest > length * 1.02:
+            yield f"At {name} the evidence alone takes {longest:,} tokens. Use longer `lengths`."
+        largest = max(call.usage.input for call in calls[length])
+        if window and largest > window:
+            yield (
+                f"At {name} a request holds {largest:,} tokens, and the model's window is"
+                f" {window:,}. Each overflow counts as a miss."
+            )
+
+
+def _sharing(trial: Trial, longest: Sequence[Call]) -> Iterator[str]:
+    total = sum(call.usage.input for call in longest)
+    shared = sum(call.usage.cached + call.usage.cache_write for call in longest)
+    if total < _WORTH_SHARING * len(longest) or shared > total / 2:
+        return
+    if all(len(slot.probes) == 1 for slot in trial.design.slots):
+        cause = "each session has a single probe. Write about five to a session"
+    elif trial.suite.setup.history.retrieve or trial.suite.setup.history.python:
+        cause = "the history policy gives each question its own history"
+    else:
+        cause = "the prompt puts the question before the history, or in one turn with it"
+    yield f"Requests share no long prefix, so the vendor's cache will not cut the bill: {cause}."

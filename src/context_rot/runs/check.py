@@ -1,0 +1,134 @@
+"""`check`: measure, compare with the base, and reach a verdict."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from context_rot.core.errors import MeasureError, MissingKeyError
+from context_rot.core.units import count_of
+from context_rot.report.model import Report, SuiteReport, Verdict
+from context_rot.runs import history
+from context_rot.runs.bench import BaseFailedError
+from context_rot.runs.confirm import Confirmation, confirm
+from context_rot.runs.describe import describe, setup_digest
+from context_rot.runs.lab import Lab
+from context_rot.runs.looks import Look, take_first_look
+from context_rot.runs.options import Options
+from context_rot.runs.project import Project, load_project, locate_config
+from context_rot.runs.replay import collect_shard_spend
+from context_rot.runs.tasks import run
+from context_rot.runs.trust import UntrustedError
+from context_rot.verdict.gate import Gate
+
+_WORST_FIRST: tuple[Verdict, ...] = ("regressed", "error", "inconclusive", "pass")
+_REASONS = ("confirmed", "out_of_budget", "inconclusive")
+
+
+def check(options: Options) -> Report:
+    """Raises `InputError` for bad input and `MissingKeyError`; other failures are the verdict."""
+    try:
+        project = load_project(options)
+    except MeasureError as error:
+        verdict: Verdict = "skipped" if isinstance(error, UntrustedError) else "error"
+        return Report(verdict, locate_config(options.config)[1], (str(error),))
+    return run(_check(project))
+
+
+def check_or_error(options: Options) -> Report:
+    """As `check`, outside CI: there a missing key has no innocent explanation."""
+    try:
+        return check(options)
+    except MissingKeyError as error:
+        return Report("error", locate_config(options.config)[1], (str(error),))
+
+
+async def _check(project: Project) -> Report:
+    async with Lab(project, spent=collect_shard_spend(project)) as lab:
+        try:
+            report = await _judge(lab)
+        except MissingKeyError:
+            raise
+        except MeasureError as error:
+            report = Report("error", project.config.path, (str(error),))
+    return replace(
+        report,
+        spend=lab.spend_report(),
+        warnings=tuple(project.warnings),
+        changes=tuple(project.changes),
+        setup_digest=setup_digest(project),
+    )
+
+
+async def _judge(lab: Lab) -> Report:
+    while True:
+        try:
+            looks = await take_first_look(lab)
+            return _report(lab.project, looks, *await confirm(lab.bench, looks))
+        except BaseFailedError as failed:
+            # What was measured is remembered, so starting over costs nothing.
+            failed.trial.lose_base(str(failed))
+
+
+def _report(
+    project: Project, looks: Sequence[Look], gate: Gate, confirmations: dict[str, Confirmation]
+) -> Report:
+    trends = history.trends(project)
+    suites: dict[str, SuiteReport] = {}
+    reasons: list[tuple[Verdict, str]] = [
+        ("inconclusive", f"Suite `{name}` could not be checked: this change removes its files.")
+        for name in project.lost_suites
+    ]
+    for look in looks:
+        name = look.trial.suite.name
+        prefix = f"{name}: " if len(project.config.suites) > 1 else ""
+        suite, why = _suite(look, gate, confirmations.get(name), project.options.refresh)
+        suites[name] = replace(suite, trend=trends.get(name, ()))
+        reasons += ((suite.verdict, prefix + reason) for reason in why)
+        for warning in _warnings(look, suite):
+            project.warn(prefix + warning)
+    reasons.sort(key=lambda reason: _WORST_FIRST.index(reason[0]))
+    verdict = reasons[0][0] if reasons else "pass"
+    return Report(verdict, project.config.path, tuple(text for _, text in reasons), suites=suites)
+
+
+def _suite(
+    look: Look, gate: Gate, confirmation: Confirmation | None, refreshed: bool
+) -> tuple[SuiteReport, list[str]]:
+    """The suite's report, and the reasons for its verdict: at least one, unless it passes."""
+    trial, measured = look.trial, look.measured
+    if confirmation is None:
+        return describe(trial, measured), [measured.failure or ""]
+    name, failure = trial.suite.name, confirmation.failure
+    findings = gate.findings(name)
+    if failure:  # an outage left these open, not the cap
+        findings = [f for f in findings if f.status in ("confirmed", "warning", "cleared")]
+    suite = replace(
+        describe(trial, measured, findings, failed=bool(failure)),
+        drift=history.drift(look, confirmation.rows, gate.fresh_pairs(name), refreshed),
+        since_recorded=history.since_recorded(look),
+    )
+    reasons = [finding.message for finding in findings if finding.status in _REASONS]
+    reasons += [failure] if failure else []
+    if trial.base_problem:
+        suite = replace(suite, base_state="stored_only")
+        if not measured.compared and suite.verdict == "pass":
+            reasons = ["The base cannot be run, and the baseline holds none of today's cases."]
+            suite = replace(suite, verdict="inconclusive")
+    elif look.stale:
+        suite = replace(suite, base_state="stale")
+    return suite, reasons
+
+
+def _warnings(look: Look, suite: SuiteReport) -> Iterator[str]:
+    trial, rows = look.trial, look.measured.rows
+    if trial.base_problem:
+        yield f"The base cannot be run, so only its stored replies were used. {trial.base_problem}"
+    elif trial.record and (new := sum(row.case.id not in trial.record.cases for row in rows)):
+        yield (
+            f"The baseline lacks {new} of {count_of(len(rows), 'case')}, so those ran on both"
+            " sides. Run `context-rot baseline` to record them."
+        )
+    overflows = sum(row.head.reply.stop == "overflow" for row in rows)
+    if overflows and not any(finding.metric == "overflow" for finding in suite.findings):
+        yield f"The model rejected {count_of(overflows, 'request')} as too long; each is a miss."
+    if look.measured.bar == 0:
+        yield "No probe is answered even from its evidence alone, so recall can show no regression."

@@ -1,0 +1,38 @@
+"""What a stranger's change may not do while the repository's secrets are at hand."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from context_rot.core.errors import MeasureError
+from context_rot.core.settings import Config, Model
+
+_INSTEAD = "A maintainer can run the check by pushing the change to a branch of this repository."
+
+
+class UntrustedError(MeasureError):
+    """The run is skipped."""
+
+
+def require_harmless(head: Config, base: Config | None) -> None:
+    if base is None:
+        raise UntrustedError(f"A fork's config is not used when the base has none. {_INSTEAD}")
+    # A suite that head removed is still run on head's files.
+    if any(suite.setup.runs_python for suite in {**base.suites, **head.suites}.values()):
+        raise UntrustedError(f"A fork's Python hooks are never run beside secrets. {_INSTEAD}")
+    trusted = [_connection(model) for model in _models(base)]
+    if any(_connection(model) not in trusted for model in _models(head)):
+        raise UntrustedError(
+            f"A fork's endpoints, key names, headers and prices are never used. {_INSTEAD}"
+        )
+
+
+def _models(config: Config) -> Iterator[Model]:
+    for suite in config.suites.values():
+        yield from suite.setup.models
+        if suite.judge:
+            yield suite.judge
+
+
+def _connection(model: Model) -> Model:
+    """All but the choice of model and parameters. A local model's name is a path or a download."""
+    return replace(model, name=model.name if model.provider == "local" else "", params={})

@@ -1,0 +1,135 @@
+"""One suite's results as its part of the report."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+
+from context_rot.cases.model import FOCUSED
+from context_rot.core.settings import Suite
+from context_rot.core.units import format_tokens
+from context_rot.report.model import Amounts, LengthRow, Names, SuiteReport, Verdict
+from context_rot.summary import probes
+from context_rot.summary.lengths import effective, length_row
+from context_rot.summary.rates import SIDES, adherence, rates, recall, results
+from context_rot.summary.results import Row, Unit, cost_unit, to_pairs
+from context_rot.verdict.diagnosis import diagnose
+from context_rot.verdict.findings import Finding
+from context_rot.verdict.pairs import Pair, Side
+
+MOST_ERRORS = 0.05
+_VERDICTS: dict[str, Verdict] = {
+    "confirmed": "regressed",
+    "out_of_budget": "error",
+    "inconclusive": "inconclusive",
+}
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A suite's first look: the focused control and every length."""
+
+    suite: Suite
+    rows: Sequence[Row]
+    effective_at: float
+
+    @cached_property
+    def unit(self) -> Unit:
+        return cost_unit(self.rows)
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        ladder = (row for row in self.rows if row.case.length != FOCUSED)
+        return to_pairs(ladder, self.suite.rules, self.unit)
+
+    @cached_property
+    def _graded(self) -> list[Row]:
+        """Where there is a base, only what both sides answered: different cases never compare."""
+        graded = [row for row in self.rows if not row.error]
+        return [row for row in graded if row.base] if self.compared else graded
+
+    @cached_property
+    def compared(self) -> bool:
+        return any(row.base for row in self.rows if row.case.length != FOCUSED)
+
+    @cached_property
+    def _focused(self) -> list[Row]:
+        return [row for row in self._graded if row.case.length == FOCUSED]
+
+    @cached_property
+    def _ladder(self) -> list[Row]:
+        return [row for row in self._graded if row.case.length != FOCUSED]
+
+    @cached_property
+    def bar(self) -> float | None:
+        """One bar serves both sides, or a worse short-context score would lower it."""
+        focused = rates(self._focused, recall)
+        reference = focused.head if focused.base is None else focused.base
+        return None if reference is None else self.effective_at * reference
+
+    @cached_property
+    def failure(self) -> str | None:
+        """Why these results can bear no verdict, if they cannot."""
+        for length in (*self.suite.lengths, FOCUSED):
+            place = f"at {format_tokens(length)}" if length else "of the focused control"
+            rows = [row for row in self.rows if row.case.length == length]
+            if problem := too_many_errors(rows, place):
+                return problem
+        answered = [row.head.outcome for row in self._ladder if row.head.reply.stop != "overflow"]
+        new_overflow = any(r.base and r.base.reply.stop != "overflow" for r in self._ladder)
+        if not answered and not new_overflow:
+            return "The model rejected every request as too long. Use shorter `lengths`."
+        if answered and all(o.recall is None and o.adherence is None for o in answered):
+            return "No reply could be graded: no `expect`, check or rule applied to any of them."
+        return None
+
+    def report(self, findings: Sequence[Finding] = (), failed: bool = False) -> SuiteReport:
+        """All that follows from the results alone. The caller adds what it knows of the setups."""
+        errors = Counter(row.case.length for row in self.rows if row.error)
+        lengths = tuple(
+            length_row(length, self._graded, errors[length], self.unit, self.suite.budget)
+            for length in self.suite.lengths
+        )
+        verdict = _VERDICTS.get(findings[0].status, "pass") if findings else "pass"
+        head_ladder, head_focused = results(self._ladder, "head"), results(self._focused, "head")
+        return SuiteReport(
+            verdict="error" if self.failure or (failed and verdict != "regressed") else verdict,
+            base_state="current" if self.compared else "none",
+            model=Names(head=self.suite.setup.model.label),
+            effective_context=effective(lengths, None if self.failure else self.bar, findings),
+            lengths=lengths,
+            recall=rates(self._ladder, recall),
+            adherence=rates(self._ladder, adherence),
+            cost=Amounts(*(_mean_cost(lengths, side) for side in SIDES)),
+            cost_unit=self.unit,
+            focused_recall=rates(self._focused, recall),
+            findings=tuple(findings),
+            config_line=self.suite.where.line,
+            model_version=Names(*(model_versions(self._graded, side) for side in SIDES)),
+            kinds=probes.kind_rows(self._ladder, self._focused),
+            failure_reasons=probes.failure_reasons(self._ladder),
+            diagnoses=tuple(diagnose(probes.symptoms(head_ladder, head_focused))),
+            compactions=probes.compaction_rows(self._ladder),
+            broken_probes=probes.name_probes(results(self._focused, "base") or head_focused, False),
+            cases=tuple(probes.case_row(self.suite.name, row) for row in self.rows),
+        )
+
+
+def model_versions(rows: Sequence[Row], side: Side) -> str | None:
+    versions = {result.reply.model_version for result in results(rows, side)}
+    return ", ".join(sorted(filter(None, versions))) or None
+
+
+def too_many_errors(rows: Sequence[Row], place: str) -> str | None:
+    failed = [row for row in rows if row.error]
+    if len(failed) <= MOST_ERRORS * len(rows):
+        return None
+    outcomes = (result.outcome for side in SIDES for result in results(failed, side))
+    why = Counter(outcome.why[0] for outcome in outcomes if outcome.error).most_common(1)[0][0]
+    return f"{len(failed)} of {len(rows)} cases {place} could not be measured. {why}"
+
+
+def _mean_cost(lengths: Sequence[LengthRow], side: Side) -> float | None:
+    costs = [cost for row in lengths if (cost := getattr(row.cost, side)) is not None]
+    return fmean(costs) if costs else None
