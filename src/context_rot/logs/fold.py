@@ -34,15 +34,21 @@ def fold(calls: Iterable[Call], tally: Tally) -> list[Draft]:
     nodes: list[_Node] = []
     roots: dict[str, int] = {}
     count = 0
-    for count, call in enumerate(calls, 1):
+    for count, call in enumerate(map(_whole_if_a_run, calls), 1):
         if call.session not in roots:
             roots[call.session] = len(nodes)
             nodes.append(_Node())
         _insert(nodes, nodes[roots[call.session]], _Thread(count, call, _marks(call.sent)))
     threads = sorted((t for node in nodes for t in node.threads), key=lambda t: t.order)
     kept = [thread.call for thread in _stitched(threads)]
-    tally.note("folded {} into the conversations that they belong to", "request", count - len(kept))
+    tally.note("folded {} into later ones", "request", count - len(kept))
     return [Draft([*c.sent, *c.reply], c.line, c.tools, title=c.title) for c in kept]
+
+
+def _whole_if_a_run(call: Call) -> Call:
+    """An output of many steps is a conversation of its own, though another began the same way."""
+    is_run = any(turn.role != "assistant" for turn in call.reply)
+    return replace(call, sent=[*call.sent, *call.reply], reply=[]) if is_run else call
 
 
 def _marks(turns: list[Turn]) -> list[_Mark]:

@@ -54,9 +54,10 @@ def chat_json(message: Message) -> dict[str, Any]:
 def _read_strictly(raw: Any) -> list[Turn]:
     if not isinstance(raw, dict) or is_item(raw):
         return read_message(raw)
+    absent = [key for key in _KEYS if key not in raw]
     for key in raw:
         known = key in _KEYS or key in _ALSO_READ
-        if not known and (close := get_close_matches(key.lower(), _KEYS, n=1, cutoff=0.75)):
+        if not known and (close := get_close_matches(key.lower(), absent, n=1, cutoff=0.75)):
             raise MalformedError(
                 f"`{key}` is not a key of a message", f"Did you mean `{close[0]}`?"
             )

@@ -132,8 +132,8 @@ def _extras(raw: Json, parts: list[Part]) -> list[Part]:
     if transcript := dig(raw, "audio", "transcript"):
         extras.append(Text(as_text(transcript)))
     holders = (raw, as_dict(raw.get("additional_kwargs")))
-    listed = next((held[key] for held in holders for key in CALL_KEYS if held.get(key)), [])
-    listed = unpacked(listed)
+    found = (held[key] for held in holders for key in CALL_KEYS if held.get(key))
+    listed = unpacked(next(found, None)) or []
     # LangChain lists again the calls that Anthropic's content blocks already hold.
     known = {part.id for part in parts if isinstance(part, ToolCall)}
     calls = [read_call(call) for call in (listed if isinstance(listed, list) else [listed])]

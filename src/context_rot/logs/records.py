@@ -13,6 +13,7 @@ from context_rot.logs.values import MAX_DEPTH, too_deep
 
 MAX_BYTES = 1_000_000_000
 
+_ARCHIVES = (b"PK\x03\x04", b"\x1f\x8b", b"\x28\xb5\x2f\xfd")  # zip, gzip, zstd
 _DECODER = json.JSONDecoder(strict=False)
 # A crash can leave a run of NUL in a file, and joining files leaves byte-order marks inside.
 _GAP = re.compile(r"[\s,\x00\x1a\x1e\ufeff]*")
@@ -27,6 +28,8 @@ def log_text(name: str, data: bytes) -> str:
             f"the log is larger than the limit of {MAX_BYTES // 1_000_000:,} MB",
             "Split it, or keep a sample: a few dozen conversations are enough.",
         )
+    if data.startswith(_ARCHIVES):
+        raise InputError(name, "this is a compressed archive", "Unpack it and use the JSON inside.")
     try:
         return decode(data, name)
     except InputError:

@@ -21,7 +21,7 @@ class Span:
     id: str
     start: str
     attributes: dict[str, Any]
-    events: list[tuple[str, Json]]
+    events: list[tuple[str, dict[str, Any]]]
     """Each one's name and content. A log record is a span with one event."""
 
 

@@ -49,7 +49,8 @@ def _turns(message: Json, line: int, tally: Tally) -> list[Turn]:
     if kind in ("user_editable_context", "model_editable_context"):
         texts = (content.get(k) for k in ("user_profile", "user_instructions", "model_set_context"))
         return [Turn("system", as_text(text)) for text in texts]
-    body = as_list(content.get("parts")) or first(content, "text", "result")
+    parts = as_list(content.get("parts")) or [first(content, "text", "result")]
+    body = [part if isinstance(part, dict) else {"text": as_text(part)} for part in parts]
     turns = read_messages([{"role": role, "content": body}], line, tally)
     recipient = as_str(message.get("recipient"))
     if role == "assistant" and recipient not in ("", "all"):

@@ -8,7 +8,7 @@ from context_rot.logs.bodies import find_reply
 from context_rot.logs.messages import read_messages
 from context_rot.logs.model import Draft, Format, Json, Record, Tally, Turn
 from context_rot.logs.tools import declared_tools
-from context_rot.logs.values import as_dict, as_list, as_str, as_text, dig, first
+from context_rot.logs.values import as_dict, as_list, as_str, as_text, first
 
 _BOOKKEEPING = ("change_agent_state", "null", "recall", "condensation", "condensation_request")
 
