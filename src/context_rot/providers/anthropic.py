@@ -33,7 +33,7 @@ class Anthropic(Wire):
     def headers(self, key: str) -> dict[str, str]:
         return {"x-api-key": key, "anthropic-version": self.model.api_version or _VERSION}
 
-    def encode(self, request: Request, plain: bool) -> Json:
+    def encode(self, request: Request, rejection: str) -> Json:
         turns = user_led(paired(request))
         blocks = [_blocks(turn) for turn in turns]
         if (index := last_shared(turns)) is not None:

@@ -46,7 +46,7 @@ _STOPS: dict[str, Stop] = {
 
 
 class Bedrock(Wire):
-    wants_plain = re.compile(r"cachePoint|prompt caching", re.I)
+    adapts_to = re.compile(r"cachePoint|prompt caching", re.I)
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
@@ -56,14 +56,14 @@ class Bedrock(Wire):
         # A profile's ARN hides the family, so it is offered a cache mark and may turn it down.
         self._caches = self._claude or "nova" in model.name or model.name.startswith("arn:")
 
-    def encode(self, request: Request, plain: bool) -> Json:
+    def encode(self, request: Request, rejection: str) -> Json:
         # Tool blocks need declared tools, and Converse has no way to forbid calling those.
-        turns = user_led(paired(request) if request.tools else without_tools(paired(request)))
+        turns = user_led(paired(request) if request.tools else without_tools(request))
         if not self._claude:
             turns = bridged(turns)
         blocks = [_blocks(turn) for turn in turns]
         index = last_shared(turns, lambda turn: self._claude or not turn.calls)
-        if index is not None and self._caches and not plain:
+        if index is not None and self._caches and not rejection:
             blocks[index].append({"cachePoint": {"type": "default"}})
         messages = [{"role": role, "content": content} for role, content in by_side(turns, blocks)]
         body: Json = {"messages": messages}

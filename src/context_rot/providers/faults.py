@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from context_rot.core.chat import Reply
+from context_rot.core.chat import Reply, Request
 from context_rot.core.errors import MeasureError, ModelGoneError, TransientError
 
 OVERFLOW = (
@@ -31,7 +31,7 @@ _NO_CREDIT = (
     r"|insufficient (credits|balance)"
 )
 _DAILY_QUOTA = r"per.?day|limit: 0\b"
-_NEVER_FITS = r"request too large for"
+_TOKEN_QUOTA = re.compile(r'InputTokens\w*PerMinute[^"]*".{0,300}?"quotaValue": "?(\d{1,12})')
 _BAD_KEY = r"API_KEY_INVALID|API key (not valid|expired)|invalid_api_key|authentication_error"
 _GONE = (
     r"model_not_found|model_decommissioned|DeploymentNotFound|model identifier is invalid"
@@ -103,10 +103,12 @@ def quote(text: str) -> str:
     return line if len(line) <= _LONGEST_QUOTE else line[:_LONGEST_QUOTE] + "…"
 
 
-def judge(complaint: Complaint, told: str, key_env: str | None) -> Reply | Exception:
+def judge(
+    complaint: Complaint, request: Request, told: str, key_env: str | None
+) -> Reply | Exception:
     """`told` is the complaint as the user may see it: who said what, with no secret."""
     status = complaint.status
-    if remedy := _account_remedy(complaint, key_env):
+    if remedy := _account_remedy(complaint, request, key_env):
         return MeasureError(f"{told} {remedy}")
     if status != 429 and (status == 413 or complaint.says(OVERFLOW)):
         return Reply(stop="overflow", detail=told)
@@ -126,11 +128,11 @@ def judge(complaint: Complaint, told: str, key_env: str | None) -> Reply | Excep
     return Reply(stop="error", detail=told)
 
 
-def _account_remedy(complaint: Complaint, key_env: str | None) -> str | None:
+def _account_remedy(complaint: Complaint, request: Request, key_env: str | None) -> str | None:
     status = complaint.status
     if status == 402 or complaint.says(_NO_CREDIT):
         return "Add credit to the account, or raise its spending limit."
-    if complaint.says(_NEVER_FITS):
+    if _never_fits(complaint, request):
         return (
             "One request is more than the account's rate limit allows, so waiting cannot help. "
             "Use shorter `lengths` or a lower `params.max_tokens`, or have the limit raised."
@@ -143,6 +145,13 @@ def _account_remedy(complaint: Complaint, key_env: str | None) -> str | None:
             return "No key was sent. Name the variable that holds one in `api_key_env`."
         return f"Check that {key_env} holds a valid key with access to this model."
     return None
+
+
+def _never_fits(complaint: Complaint, request: Request) -> bool:
+    """OpenAI says so. Gemini only names the quota, and text runs under five characters a token."""
+    if quota := _TOKEN_QUOTA.search(complaint.evidence):
+        return sum(len(message.content) for message in request.messages) > 5 * int(quota[1])
+    return complaint.says("request too large for")
 
 
 def _may_pass(complaint: Complaint) -> bool:

@@ -52,7 +52,7 @@ class Gemini(Wire):
     def headers(self, key: str) -> dict[str, str]:
         return {"x-goog-api-key": key}
 
-    def encode(self, request: Request, plain: bool) -> Json:
+    def encode(self, request: Request, rejection: str) -> Json:
         body: Json = {"contents": []}
         # Results keep a turn to themselves: newer models reject one that also holds text.
         for role, turns in groupby(user_led(paired(request)), lambda turn: turn.role):

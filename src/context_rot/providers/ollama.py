@@ -10,8 +10,8 @@ from context_rot.providers.faults import OVERFLOW
 from context_rot.providers.params import Spelling, lowest_limit, spell, written_limit
 from context_rot.providers.reading import count, ended, read_call, without_thinking
 from context_rot.providers.spec import Json, Spec, Wire, join_url
-from context_rot.providers.tools import valid_arguments
-from context_rot.providers.turns import Turn, bridged, merged, paired, user_led
+from context_rot.providers.tools import calls_in_text, valid_arguments
+from context_rot.providers.turns import Turn, alternating, paired, user_last, without_tools
 
 _SPELLING = Spelling(
     "options.num_predict",
@@ -21,11 +21,11 @@ _SPELLING = Spelling(
 )
 _ROOM_TO_REPLY = 4096
 _LEAST_WINDOW = 4096
+_NO_TOOLS = "does not support tools"
 
 
 class Ollama(Wire):
-    # An overflow may only mean that the window was estimated too small.
-    wants_plain = re.compile(f"{chat_api.ROLE_ORDER}|{OVERFLOW}", re.I)
+    adapts_to = re.compile(f"{chat_api.ROLE_ORDER}|{OVERFLOW}|{_NO_TOOLS}", re.I)
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
@@ -37,14 +37,18 @@ class Ollama(Wire):
         self._estimate = Tokenizer("estimate", estimate_tokens)
         self._window = _LEAST_WINDOW
 
-    def encode(self, request: Request, plain: bool) -> Json:
-        turns = merged(bridged(user_led(paired(request)))) if plain else paired(request)
+    def encode(self, request: Request, rejection: str) -> Json:
+        as_text = _NO_TOOLS in rejection
+        turns = without_tools(request) if as_text else paired(request)
+        turns = alternating(turns) if rejection else user_last(turns)
+        # An overflow may only mean that the window was estimated too small.
+        margin = 4 if re.search(OVERFLOW, rejection, re.I) else 1.4
         limit = lowest_limit(written_limit(self.model), request)
-        window = self.model.context_window or self._fit(request, limit, 4 if plain else 1.4)
+        window = self.model.context_window or self._fit(request, limit, margin)
         body = {
             "model": self.model.name,
             "messages": [_message(turn) for turn in turns],
-            **chat_api.declare(request.tools),
+            **chat_api.declare(() if as_text else request.tools),
             "stream": False,
             "truncate": False,
             "shift": False,
@@ -61,9 +65,11 @@ class Ollama(Wire):
 
     def decode(self, body: Json) -> Reply:
         message = body["message"]
+        text, written = calls_in_text(without_thinking(message.get("content") or ""))
         reply = Reply(
-            text=without_thinking(message.get("content") or ""),
-            calls=tuple(
+            text=text,
+            calls=written
+            + tuple(
                 read_call(c.get("id"), c["function"]["name"], c["function"].get("arguments"))
                 for c in message.get("tool_calls") or ()
             ),

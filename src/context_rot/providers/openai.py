@@ -20,7 +20,7 @@ _KEYED_MESSAGES = 8
 
 
 class OpenAI(Wire):
-    wants_plain = re.compile("prompt_cache")
+    adapts_to = re.compile("prompt_cache")
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
@@ -30,14 +30,14 @@ class OpenAI(Wire):
             (chat_api, _CHAT) if model.api == "chat" else (responses_api, _RESPONSES)
         )
 
-    def encode(self, request: Request, plain: bool) -> Json:
-        marks = not plain and _charges_for_cache_writes(self.model.name)
+    def encode(self, request: Request, rejection: str) -> Json:
+        marks = not rejection and _charges_for_cache_writes(self.model.name)
         turns = paired(request)
         body = self._api.encode(self.model.name, turns, request.tools, _MARK if marks else None)
         if marks:
             # The default mark follows the question, so each request would write and none read.
             body["prompt_cache_options"] = {"mode": "explicit"}
-        if request.shared and not plain:
+        if request.shared and not rejection:
             opening = request.messages[: min(request.shared, _KEYED_MESSAGES)]
             body["prompt_cache_key"] = digest_messages(opening)
         return spell(

@@ -17,7 +17,7 @@ class OpenRouter(Wire):
         self.url = join_url(model.base_url or "https://openrouter.ai/api/v1", "/chat/completions")
         self._vendor = model.name.lstrip("~").partition("/")[0]
 
-    def encode(self, request: Request, plain: bool) -> Json:
+    def encode(self, request: Request, rejection: str) -> Json:
         turns = paired(request) if self._vendor == "openai" else user_led(paired(request))
         if self._vendor == "mistralai":
             turns = bridged(turns)

@@ -45,13 +45,13 @@ class Remote:
 
     async def _attempt(self, request: Request, deadline: float) -> Reply | Exception:
         wire, post = self._wire, self._transport.post
-        response = await post(_serialised(wire.encode(request, False)), deadline)
-        # A rejection is not billed, so trying the plain form is part of the same attempt.
+        response = await post(_serialised(wire.encode(request, "")), deadline)
+        # A rejection is not billed, so trying a plainer form is part of the same attempt.
         rejected = isinstance(response, Response) and response.status >= 400 and response.text
-        if rejected and wire.wants_plain and wire.wants_plain.search(rejected):
-            response = await post(_serialised(wire.encode(request, True)), deadline)
+        if rejected and wire.adapts_to and wire.adapts_to.search(rejected):
+            response = await post(_serialised(wire.encode(request, rejected)), deadline)
         if isinstance(response, Response):
-            return self._read(response)
+            return self._read(response, request)
         return self._failed(response)
 
     def _failed(self, failure: Failure) -> Exception:
@@ -60,12 +60,12 @@ class Remote:
             return MeasureError(told)
         return TransientError(told, maybe_billed=failure.sent)
 
-    def _read(self, response: Response) -> Reply | Exception:
+    def _read(self, response: Response, request: Request) -> Reply | Exception:
         body = _parsed(response.text)
         if complaint := find_complaint(response.status, response.headers, response.text, body):
             said = self._shown(complaint.message)
             told = f"{self._who} answered {response.status}" + (f': "{said}".' if said else ".")
-            return judge(complaint, told, self._key_env)
+            return judge(complaint, request, told, self._key_env)
         try:
             return self._wire.decode(body)
         except (LookupError, TypeError, AttributeError, ValueError, OverflowError):

@@ -19,8 +19,8 @@ class Wire(ABC):
     """One vendor's HTTP API, as a translation with no I/O."""
 
     url: str
-    wants_plain: re.Pattern[str] | None = None
-    """Matches a rejection after which the request is worth sending in its `plain` form."""
+    adapts_to: re.Pattern[str] | None = None
+    """Matches the rejections that `encode` has a plainer form for."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -29,8 +29,8 @@ class Wire(ABC):
         return {"authorization": f"Bearer {key}"} if key else {}
 
     @abstractmethod
-    def encode(self, request: Request, plain: bool) -> Json:
-        """The body to post. A `plain` one leaves out whatever only some servers accept."""
+    def encode(self, request: Request, rejection: str) -> Json:
+        """The body to post. `rejection` is what the server said of the first form, or empty."""
 
     @abstractmethod
     def decode(self, body: Json) -> Reply:

@@ -10,7 +10,14 @@ from typing import NamedTuple
 
 from context_rot.core.chat import Request, Role, ToolCall
 from context_rot.providers.spec import Json
-from context_rot.providers.tools import call_as_text, result_as_text, valid_arguments, wire_name
+from context_rot.providers.tools import (
+    call_as_text,
+    declared,
+    result_as_text,
+    tools_as_text,
+    valid_arguments,
+    wire_name,
+)
 
 # The least that can be said where a vendor demands a turn that the history lacks.
 OPENING = "(The conversation begins.)"
@@ -63,15 +70,18 @@ def user_led(turns: list[Turn]) -> list[Turn]:
 
     A later system turn becomes the user's: moved to the top, it would no longer be a reminder.
     """
-    top = count_system(turns)
+    top = _count_system(turns)
     if top == len(turns):
         top -= 1
     rest = [turn._replace(role="user") if turn.role == "system" else turn for turn in turns[top:]]
     if rest[0].role == "assistant":
         rest.insert(0, Turn("user", OPENING, rest[0].shared))
-    if rest[-1].role == "assistant":
-        rest.append(Turn("user", GO_ON, False))
-    return turns[:top] + rest
+    return user_last(turns[:top] + rest)
+
+
+def user_last(turns: list[Turn]) -> list[Turn]:
+    """Servers reject a final assistant's turn, or continue it and echo it as part of the reply."""
+    return [*turns, Turn("user", GO_ON, False)] if turns[-1].role == "assistant" else turns
 
 
 def bridged(turns: list[Turn]) -> list[Turn]:
@@ -97,9 +107,19 @@ def merged(turns: list[Turn]) -> list[Turn]:
     return result
 
 
-def without_tools(turns: list[Turn]) -> list[Turn]:
-    """Calls and results written as text, for a model that has been told of no tools."""
-    return [_as_text(turn) if turn.calls else turn for turn in turns]
+def alternating(turns: list[Turn]) -> list[Turn]:
+    """The form that the strictest chat templates take."""
+    return merged(bridged(user_led(turns)))
+
+
+def without_tools(request: Request) -> list[Turn]:
+    """The turns with calls, results and any declared tools all written as text."""
+    turns = [_as_text(turn) if turn.calls else turn for turn in paired(request)]
+    if not request.tools:
+        return turns
+    top = _count_system(turns)
+    listing = Turn("system", tools_as_text(declared(request.tools)), False)
+    return merged([*turns[:top], listing]) + turns[top:]
 
 
 def _as_text(turn: Turn) -> Turn:
@@ -109,7 +129,7 @@ def _as_text(turn: Turn) -> Turn:
     return Turn(turn.role, "\n".join(lines), turn.shared)
 
 
-def count_system(turns: list[Turn]) -> int:
+def _count_system(turns: list[Turn]) -> int:
     return next((index for index, turn in enumerate(turns) if turn.role != "system"), len(turns))
 
 

@@ -8,8 +8,8 @@ from jinja2 import TemplateError
 
 from context_rot.core.chat import Request
 from context_rot.core.errors import MeasureError
-from context_rot.providers.tools import declared, tools_as_text, well_formed
-from context_rot.providers.turns import Turn, count_system, merged, paired, user_led, without_tools
+from context_rot.providers.tools import well_formed
+from context_rot.providers.turns import Turn, alternating, merged, user_led, without_tools
 
 # Unicode keeps these two for a program's internal use, so no real text holds them.
 _SEAM = "\ufdd0\ufdef"
@@ -33,7 +33,8 @@ class Prompter:
         One that is spelt out in a message gets a seam after its first character, and the two
         sides of each seam are encoded apart, so the model reads it as ordinary text.
         """
-        pieces = self._render(_turns(request)).split(_SEAM)
+        # Tools are always text: many small models' templates drop them without a word.
+        pieces = self._render(without_tools(request)).split(_SEAM)
         encoded = self._tokenizer(pieces, add_special_tokens=False, verbose=False)["input_ids"]
         return [token for piece in encoded for token in piece]
 
@@ -57,18 +58,8 @@ class Prompter:
         return self._special.sub(lambda m: m[0][0] + _SEAM + m[0][1:], well_formed(text))
 
 
-def _turns(request: Request) -> list[Turn]:
-    """Tools are always text: many small models' templates drop them without a word."""
-    turns = without_tools(paired(request))
-    if not request.tools:
-        return turns
-    top = count_system(turns)
-    listing = Turn("system", tools_as_text(declared(request.tools)), False)
-    return merged([*turns[:top], listing]) + turns[top:]
-
-
 def _forms(turns: list[Turn]) -> Iterator[list[Turn]]:
     """As it is; then for templates that demand alternation; then for those with no system role."""
     yield turns
-    yield merged(user_led(turns))
+    yield alternating(turns)
     yield merged([t._replace(role="user") if t.role == "system" else t for t in user_led(turns)])
