@@ -21,10 +21,13 @@ KEYS = [
 IN_CONTEXT = [
     ("postgres://app:{}@db.internal/main", "s3cr@t!"),
     ("https://api.test/v1?api_key={}&page=2", BODY),
+    ("token=https://api.test/v1?api_key={}", BODY),
     ("Authorization: Bearer {}", BODY),
     ("Authorization: Basic {}", "dXNlcjpwYXNzd29yZA=="),
     ("export AWS_SECRET_ACCESS_KEY={}", BODY[:20] + "/+" + BODY[20:]),
     ("DB_PASSWORD={}", "hunter22"),
+    ("Here is the password: {}.", "hunter22"),
+    ("Bearer {}", "a.long.address@example.com"),
     ('{{"password": "{}"}}', "opensesame"),
     ("client_secret: '{}'", BODY),
     ("Write to {}.", "first.last+tag@mail.example.co.uk"),

@@ -132,3 +132,8 @@ def test_nul_and_lone_surrogates_are_replaced_even_inside_arguments():
 )
 def test_other_json_in_a_repository_is_not_a_log(value):
     assert log_format("file.json", json.dumps(value).encode()) is None
+
+
+@pytest.mark.parametrize("stray", ["// Exported today", "```json"])
+def test_a_stray_first_line_is_named(stray):
+    assert refusal(f"{stray}\n{json.dumps(CHATS, indent=2)}".encode()).where.line == 1

@@ -11,33 +11,34 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 # In JSON text a word may follow an escape such as `\n`, whose letter is no part of the word.
 _AFTER_ESCAPE = r"(?<=\\[nrt])|(?<=\\u[0-9a-fA-F]{4})"
 _EDGE = rf"(?:(?<![\w\\-])|{_AFTER_ESCAPE})"
-_NOT_WORDS = r"(?=[a-z_-]{0,60}[A-Z0-9])"
+# Tells a key from words such as `sk-learn-is-a-python-library`.
+_NOT_WORDS = r"(?=[a-z_-]{0,60}[A-Z0-9])(?=[\w-]{0,60}[A-Za-z0-9]{16}|(?:ant|proj|or|lf|svcacct)-)"
 
-_KEY_SHAPES = (
-    rf"sk-(?=[\w-]{{0,60}}[A-Za-z0-9]{{16}}|(?:ant|proj|or|lf|svcacct)-){_NOT_WORDS}[\w-]{{20,}}",
-    r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
-    r"gh[pousr]_[A-Za-z0-9]{30,}",
-    r"github_pat_\w{30,}",
-    r"glpat-[\w-]{20,}",
-    r"xox[abeprs]-\d[A-Za-z0-9-]{10,}",
-    r"xapp-\d-[A-Za-z0-9-]{20,}",
-    r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])",
-    r"ABSK[A-Za-z0-9+/]{60,}={0,2}",
-    r"AIza[\w-]{35,}",
-    r"ya29\.[\w-]{20,}",
-    r"GOCSPX-[\w-]{20,}",
-    r"(?:hf|gsk|npm|r8|whsec|shpat|dop_v1)_[A-Za-z0-9]{30,}",
-    r"(?:xai|pplx|tvly)-[A-Za-z0-9]{30,}",
-    r"lsv2_(?:pt|sk)_\w{30,}",
-    r"pypi-AgE[\w-]{40,}",
-    r"SG\.[\w-]{16,}+\.[\w-]{30,}",
-    r"eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*",
+# What a key starts with, and the pattern of the rest.
+_KEY_SHAPES = {
+    "sk-": rf"{_NOT_WORDS}[\w-]{{20,}}",
+    "sk_live_ sk_test_ rk_live_ rk_test_": r"[A-Za-z0-9]{16,}",
+    "ghp_ gho_ ghu_ ghs_ ghr_ hf_ gsk_ npm_ r8_ whsec_ shpat_ dop_v1_": r"[A-Za-z0-9]{30,}",
+    "xai- pplx- tvly-": r"[A-Za-z0-9]{30,}",
+    "github_pat_ lsv2_pt_ lsv2_sk_": r"\w{30,}",
+    "glpat- ya29. GOCSPX- pypi-AgE": r"[\w-]{20,}",
+    "xox xapp": r"[abeprs]?-\d[A-Za-z0-9-]{10,}",
+    "AKIA ASIA": r"[A-Z0-9]{16}(?![A-Za-z0-9])",
+    "ABSK": r"[A-Za-z0-9+/]{60,}={0,2}",
+    "AIza": r"[\w-]{35,}",
+    "SG.": r"[\w-]{16,}+\.[\w-]{30,}",
+    "eyJ": r"[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*",
+}
+_KEY_STARTS = " ".join(_KEY_SHAPES).split()
+_ANY_KEY = "|".join(
+    f"(?:{'|'.join(map(re.escape, starts.split()))}){rest}" for starts, rest in _KEY_SHAPES.items()
 )
-_KEY = re.compile(rf"(?=[AGSdeghlnprstwxy]){_EDGE}(?P<value>{'|'.join(_KEY_SHAPES)})", re.A)
+_KEY = re.compile(f"{_EDGE}(?P<value>{_ANY_KEY})", re.A)
 
 # The END line is optional: tool output is often clipped in the middle of a key.
 _BREAK = r"(?:\s|\\{1,4}[nr])"
@@ -55,7 +56,7 @@ _IN_URL = re.compile(
 )
 _AUTHORIZATION = re.compile(
     r"(?:Bearer|bearer|(?i:authorization)[\\\"': =]{1,8}(?:Basic|[Tt]oken)) "
-    r"(?P<value>[\w.~+/-]{12,}+=*)",
+    r"(?P<value>[\w.~+/-]{12,}+=*+)(?!@)",
     re.A,
 )
 _SECRET_NAME = (
@@ -78,6 +79,7 @@ _REFERENCE = re.compile(
     r"[$%<{*\[/~]|\.\.?/|[A-Za-z_]\w*(?:\.[A-Za-z_]+\d?)+\Z|[A-Z]+(?:_[A-Z0-9]+)+\Z"
 )
 _SAMPLE = re.compile(r"(?i:redacted|your[_-]|example|placeholder|xxxx|\.\.\.|://)")
+_WORD = re.compile(r"\\[nrt]|[^\s\"'\\`,;()<>\[\]{}=]+")
 _TYPE = re.compile(r"(?:[Uu]?[Ii]nt|[Ff]loat|[Bb]ytes|[Bb]ase)\d+|[\d.eE+-]+")
 
 
@@ -93,8 +95,12 @@ class Redactor:
         text = self.keys(text)
         if "://" in text:
             text = _IN_URL.sub(self._in_url, text)
-        text = _AUTHORIZATION.sub(self._authorization, text)
-        text = _ASSIGNED.sub(self._assignment, text)
+        # Looking for a word first is many times faster than running each pattern on all text.
+        lowered = text.lower()
+        if "bearer" in lowered or "authorization" in lowered:
+            text = _AUTHORIZATION.sub(self._authorization, text)
+        if any(map(lowered.__contains__, ("pass", "key", "secret", "token"))):
+            text = _ASSIGNED.sub(self._assignment, text)
         if self._known:
             text = _WORD.sub(self._repeated, text)
         return _EMAIL.sub(self._email, text) if "@" in text else text
@@ -102,6 +108,8 @@ class Redactor:
     def keys(self, text: str) -> str:
         """Replace only what its shape alone shows to be a key or a token."""
         text = _PRIVATE_KEY.sub(lambda match: self._swap(match, "private key"), text)
+        if not any(map(text.__contains__, _KEY_STARTS)):
+            return text
         return _KEY.sub(lambda match: self._swap(match, "key"), text)
 
     def entry(self, name: str, value: str) -> str:
@@ -109,9 +117,7 @@ class Redactor:
         named = _NAMED.search(name)
         plain = named and not _KEY.match(value) and re.fullmatch(r"\S{6,}", value)
         if named and plain and _is_secret(value, named, quoted=True):
-            self.assigned.add(value)
-            self.counts["credential"] += 1
-            return _placeholder(value)
+            return self._credential(value)
         return self.text(value)
 
     @contextmanager
@@ -144,15 +150,26 @@ class Redactor:
         encoded = "Basic" in match[0] or re.search(r"\d", value)
         return self._swap(match, "credential") if encoded and _is_literal(value) else match[0]
 
-    def _assignment(self, match: re.Match[str]) -> str:
-        secret = _is_secret(match["value"], match, quoted=bool(match["quote"]))
-        return self._swap(match, "credential") if secret else match[0]
+    def _assignment(self, match: re.Match[str], *, outer: bool = True) -> str:
+        start = match.start("value") - match.start()
+        quoted = bool(match["quote"])
+        if not _is_secret(match["value"], match, quoted=quoted):
+            # A harmless value, such as a URL, may hold an assignment of its own.
+            inner = partial(self._assignment, outer=False)
+            return match[0][:start] + _ASSIGNED.sub(inner, match["value"]) if outer else match[0]
+        # A full stop after a bare value ends the sentence.
+        value = match["value"] if quoted else match["value"].removesuffix(".")
+        return match[0][:start] + self._credential(value) + match[0][start + len(value) :]
+
+    def _credential(self, value: str) -> str:
+        self.assigned.add(value)
+        self.counts["credential"] += 1
+        return _placeholder(value)
 
     def _repeated(self, match: re.Match[str]) -> str:
         for word in (match[0], match[0].rstrip(".!?:")):
             if word in self._known:
-                self.counts["credential"] += 1
-                return _placeholder(word) + match[0][len(word) :]
+                return self._credential(word) + match[0][len(word) :]
         return match[0]
 
     def _email(self, match: re.Match[str]) -> str:
@@ -161,9 +178,6 @@ class Redactor:
             return match[0]
         self.counts["e-mail address"] += 1
         return f"user-{_tag(match['value'].lower())}@redacted.example"
-
-
-_WORD = re.compile(r"\\[nrt]|[^\s\"'\\`,;()<>\[\]{}=]+")
 
 
 def redact_secrets(text: str) -> str:

@@ -12,8 +12,8 @@ from context_rot.logs.repair import repair
 
 _RECORDS_TO_DETECT = 1_000
 _RECORDS_TO_TELL_A_PROMPT = 50
-_STARTS_AS_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[]["{]|\Z))')
-_STARTS_AS_OBJECT = re.compile(r'^\{"', re.M)
+# JSON under a stray line or two, such as a comment, gets the parser's error, which names the line.
+_LOOKS_LIKE_JSON = re.compile(r'(?:.{1,200}\n){0,2}?\s*(?:\{\s*["}]|\[\s*(?:[]["{]|\Z))')
 
 
 def read_log(name: str, data: bytes) -> Log:
@@ -51,8 +51,7 @@ def _records(name: str, data: bytes, tally: Tally) -> Iterator[Record]:
     text = log_text(name, data)
     if not text or text.isspace():
         raise InputError(name, "the file is empty", "Remove it, or export the log again.")
-    # JSON Lines under a stray first line is better served by the parser's error, with its line.
-    if not _STARTS_AS_JSON.match(text) and not _STARTS_AS_OBJECT.search(text, 0, 100_000):
+    if not _LOOKS_LIKE_JSON.match(text):
         raise _unknown(name)
     return read_records(name, text, tally)
 

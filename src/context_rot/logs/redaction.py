@@ -13,13 +13,18 @@ _KEPT = frozenset({"id", "call_id", "role", "kind", "part"})
 def redact_conversation(conversation: Conversation, redactor: Redactor) -> Conversation:
     # A password is known for one only where it is assigned, but must go wherever it is repeated.
     scout = Redactor()
-    _redacted(conversation, scout)
-    with redactor.also(scout.assigned):
-        redacted: Conversation = _redacted(conversation, redactor)
+    redacted: Conversation = _redacted(conversation, scout)
+    if scout.assigned:
+        with redactor.also(scout.assigned):
+            redacted = _redacted(conversation, redactor)
+    else:
+        redactor.counts.update(scout.counts)
     return redacted
 
 
 def _redacted(value: Any, redactor: Redactor) -> Any:
+    if not value:
+        return value
     if isinstance(value, str):
         return redactor.text(value)
     if isinstance(value, tuple | list):
