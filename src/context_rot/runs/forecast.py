@@ -88,7 +88,9 @@ def expected_spend(calls: Iterable[Call], *, cached: bool = True, scale: float =
     return total
 
 
-def cap_problem(needed: Spend, cap: Cap) -> str | None:
+def cap_problem(
+    needed: Spend, cap: Cap, savings: str = "lower `samples`, or drop the longest of `lengths`"
+) -> str | None:
     """What to change, when `needed` does not fit."""
     if cap.usd is not None and needed.capped_usd > cap.usd:
         cost, key, limit = format_usd(needed.capped_usd), "spend_usd", format_usd(cap.usd)
@@ -99,7 +101,7 @@ def cap_problem(needed: Spend, cap: Cap) -> str | None:
         return None
     return (
         f"{count_of(needed.requests, 'request')} would take about {cost}, and `budget.{key}` is"
-        f" {limit}. Raise it, lower `samples`, or drop the longest of `lengths`."
+        f" {limit}. Raise it, {savings}."
     )
 
 

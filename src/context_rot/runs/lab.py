@@ -16,7 +16,10 @@ _NOTHING = Spend()
 
 
 class Lab:
-    """Use it as an async context manager. `others` are models that the project does not name."""
+    """Use it as an async context manager.
+
+    `others` are models that the project does not name. A `live` one reads and stores no reply.
+    """
 
     def __init__(
         self,
@@ -25,6 +28,7 @@ class Lab:
         spent: Spend = _NOTHING,
         shards: int = 1,
         others: Iterable[Model] = (),
+        live: bool = False,
     ) -> None:
         options, config = project.options, project.config
         models = [*others, *(model for trial in project.trials for model in trial.models)]
@@ -36,8 +40,8 @@ class Lab:
             concurrency=config.concurrency,
             env=options.env,
             warn=project.warn,
-            cache=ReplyCache(options.cache_folder),
-            recorded=project.recorded,
+            cache=None if live else ReplyCache(options.cache_folder),
+            recorded={} if live else project.recorded,
             refresh=options.refresh,
             spent=spent,
         )

@@ -1,6 +1,6 @@
 """Loading all that a job needs, with each part taken from the side that is entitled to it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -83,10 +83,16 @@ def locate_config(config: Path) -> tuple[DiskTree, str]:
     ).as_posix()
 
 
-def load_project(options: Options, *, recording: bool = False) -> Project:
-    """`recording` loads no base setup: the old baseline only saves calls."""
+def load_project(
+    options: Options, *, recording: bool = False, amend: Callable[[Config], Config] | None = None
+) -> Project:
+    """`recording` loads no base setup: the old baseline only saves calls.
+
+    `amend` applies a command's own options to the config.
+    """
     tree, path = locate_config(options.config)
     head = load_config(tree, path)
+    head = amend(head) if amend else head
     base, problem = _base_config(options.base, path)
     if options.untrusted:
         require_harmless(head, base)
