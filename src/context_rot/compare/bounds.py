@@ -1,0 +1,55 @@
+"""How much a variant could be losing, from cases that it shares with the current setup."""
+
+import math
+from dataclasses import dataclass, replace
+
+from context_rot.verdict.stats import Sample, t_quantile
+
+_MOST_FREEDOM = 200  # beyond it, Student's t hardly moves
+
+
+@dataclass(frozen=True)
+class Paired:
+    """Counts of cases, shrunk to what they are worth when a context's probes fail together."""
+
+    lost: float
+    gained: float
+    cases: float
+    clusters: float
+
+    @classmethod
+    def of(cls, losses: Sample) -> "Paired":
+        """`losses` holds 1 where only the current setup succeeded, -1 where only the variant."""
+        worth = 1 / losses.design_effect
+        lost, gained = (losses.squares + losses.total) / 2, (losses.squares - losses.total) / 2
+        return cls(lost * worth, gained * worth, losses.count * worth, len(losses.clusters))
+
+    @property
+    def loss(self) -> float:
+        return (self.lost - self.gained) / self.cases if self.cases else 0.0
+
+    def times(self, factor: float) -> "Paired":
+        return Paired(*(count * factor for count in vars(self).values()))
+
+    def most_loss(self, tail: float) -> float:
+        """Tango's score bound. Unlike a t-interval, it keeps its width when no case differs."""
+        if self.clusters < 2:
+            return 1.0
+        limit = t_quantile(tail, min(round(self.clusters) - 1, _MOST_FREEDOM))
+        low, high = self.loss, 1.0
+        for _ in range(40):
+            middle = (low + high) / 2
+            low, high = (low, middle) if self._refutes(middle, limit) else (middle, high)
+        return high
+
+    def least_loss(self, tail: float) -> float:
+        return -replace(self, lost=self.gained, gained=self.lost).most_loss(tail)
+
+    def _refutes(self, loss: float, limit: float) -> bool:
+        """Whether the counts lie over `limit` standard errors under a true loss of `loss`."""
+        n = self.cases
+        linear = (2 * n - self.lost + self.gained) * loss - self.lost - self.gained
+        root = math.sqrt(max(0.0, linear**2 + 8 * n * self.gained * loss * (1 - loss)))
+        likeliest_gains = (root - linear) / (4 * n)
+        variance = max(0.0, 2 * likeliest_gains + loss * (1 - loss)) / n
+        return loss - self.loss > limit * math.sqrt(variance)

@@ -1,0 +1,154 @@
+"""A comparison's tables and charts."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+from rich.console import Console
+
+from context_rot.compare.model import Comparison, Entry
+from context_rot.core.units import format_percent, format_tokens
+from context_rot.report import tables, wording
+from context_rot.report.model import LengthRow, Rates, SuiteReport, Verdict
+from context_rot.report.page.chart import Series, line_chart
+from context_rot.report.sheet import Section, Sheet, percent_range, print_sheet, write_sheet
+from context_rot.report.tables import Cell, Table
+from context_rot.report.text import ticked
+
+_Shown = Sequence[tuple[Entry, SuiteReport]]
+_AXIS = "Tokens of history"
+
+
+def write_comparison(comparison: Comparison, folder: Path) -> None:
+    """Write `compare.json`, `compare.md` and `compare.html`."""
+    write_sheet(comparison, _lay_out, folder, "compare")
+
+
+def print_comparison(comparison: Comparison, console: Console) -> None:
+    print_sheet(comparison, _lay_out, console)
+
+
+def _lay_out(comparison: Comparison) -> Sheet:
+    entries, advice = (comparison.current, *comparison.variants), comparison.advice
+    shown = [(entry, entry.measured) for entry in entries if entry.measured]
+    unsure = not advice.winner and any(entry.status == "unclear" for entry in entries)
+    tone: Verdict = "error" if comparison.exit_code else "inconclusive" if unsure else "pass"
+    reasons = advice.reasons
+    if comparison.cap_reached:
+        reasons = ("The spending cap stopped some variants, so this is incomplete.", *reasons)
+    sentences = [*map(_standing, comparison.variants), *comparison.notes]
+    sections = (
+        Section("Side by side", [_overview(entries, shown[0][1])], sentences=sentences),
+        Section("As the history grows", [_by_length(shown)], list(_charts(shown))),
+        Section("What summaries lose", list(_compactions(shown))),
+        Section("Kinds of probe", [_by_kind(shown)], in_terminal=False),
+    )
+    title = f"Suite {ticked(comparison.suite)} on {ticked(shown[0][1].model.head or '')}"
+    warnings, spend = comparison.warnings, comparison.spend
+    return Sheet(title, tone, advice.headline, reasons, sections, warnings, spend, advice.snippet)
+
+
+def _overview(entries: Sequence[Entry], current: SuiteReport) -> Table:
+    # One word a heading, so that a row fits 80 columns.
+    header = ("Setup", "Context", "Recall", "Adherence", "Session", "Answer", "Result")
+    rows: list[list[Cell | str]] = [
+        [entry.name, *_figures(entry), Cell(entry.status or "", entry.status == "worse")]
+        for entry in entries
+    ]
+    longest = format_tokens(current.lengths[-1].length)
+    unit = "at list price" if current.cost_unit == "usd" else "in tokens"
+    note = (
+        f"{wording.effective_context_meaning(current)} Recall, with its 95% interval, and"
+        f" adherence are over all lengths. Costs are {unit}, summaries included: of a whole session"
+        f" that grows to {longest}, and per right answer at {longest}."
+    )
+    return tables._table("Effective context, recall and cost", header, rows, note)
+
+
+def _figures(entry: Entry) -> list[str]:
+    suite = entry.measured
+    if suite is None:
+        return [""] * 5
+    show, longest = tables.cost_format(suite), suite.lengths[-1]
+    costs = (longest.session_cost.head, longest.cost_per_right_answer.head)
+    return [
+        wording.reach(suite, suite.effective_context.head),
+        _with_range(suite.recall),
+        _rate(suite.adherence),
+        *("n/a" if cost is None else show(cost) for cost in costs),
+    ]
+
+
+def _rate(rates: Rates) -> str:
+    return "" if rates.head is None else format_percent(rates.head)
+
+
+def _with_range(rates: Rates) -> str:
+    return percent_range(rates.head, rates.head_interval)
+
+
+def _standing(entry: Entry) -> str:
+    shown = {key: value for key, value in entry.changes.items() if key in ("history", "reminder")}
+    changes = ", ".join(text.removeprefix(f"{entry.name} ") for text in _settings(shown))
+    failed = "It failed to run. " if entry.status == "failed" else ""
+    reason = entry.standing.reason if entry.standing else ""
+    return f"{ticked(entry.name)}{f' ({changes})' if changes else ''}: {failed}{reason}"
+
+
+def _settings(keys: Mapping[str, Any]) -> Iterator[str]:
+    for key, value in keys.items():
+        if isinstance(value, Mapping):
+            lead = "" if key == "history" else f"{key} "
+            yield from (lead + setting for setting in _settings(value))
+        else:
+            yield f"{key} {value}"
+
+
+def _by_length(shown: _Shown) -> Table:
+    header = ("Setup", *(format_tokens(row.length) for row in shown[0][1].lengths))
+    cell = _with_range if len(header) <= 5 else _rate
+    rows = ([entry.name, *(cell(row.recall) for row in suite.lengths)] for entry, suite in shown)
+    return tables._table("Recall by length", header, rows)
+
+
+def _by_kind(shown: _Shown) -> Table:
+    columns = [{row.kind: row.full for row in suite.kinds} for _, suite in shown]
+    rows = (
+        [wording.in_words(row.kind), _rate(row.focused)]
+        + [_rate(column.get(row.kind, Rates())) for column in columns]
+        for row in shown[0][1].kinds
+    )
+    header = ("Kind", "Evidence alone", *(entry.name for entry, _ in shown))
+    return tables._table("Success by kind, over all lengths", header, rows)
+
+
+def _compactions(shown: _Shown) -> Iterator[Table]:
+    for entry, suite in shown:
+        table = tables.by_compactions(suite)
+        yield replace(table, title=f"{entry.name}: {table.title.lower()}")
+
+
+def _charts(shown: _Shown) -> Iterator[Markup]:
+    current = shown[0][1]
+    labels = [format_tokens(row.length) for row in current.lengths]
+
+    def series(value: Callable[[LengthRow], float | None]) -> list[Series]:
+        return [
+            Series(entry.name, [value(row) for row in suite.lengths], look=index)
+            for index, (entry, suite) in enumerate(shown)
+        ]
+
+    # One band is a guide to the noise; six would hide the lines.
+    first, *others = series(lambda row: row.recall.head)
+    first = replace(first, intervals=[row.recall.head_interval for row in current.lengths])
+    bar = current.effective_context.bar
+    level = None if bar is None else ("Bar for effective context", bar)
+    yield line_chart("Recall", labels, [first, *others], axis=_AXIS, bar=level)
+    yield line_chart("Adherence", labels, series(lambda row: row.adherence.head), axis=_AXIS)
+    unit, show = "Cost" if current.cost_unit == "usd" else "Tokens", tables.cost_format(current)
+    sessions = series(lambda row: row.session_cost.head)
+    yield line_chart(f"{unit} per session", labels, sessions, axis=_AXIS, show=show)
+    answers = series(lambda row: row.cost_per_right_answer.head)
+    yield line_chart(f"{unit} per right answer", labels, answers, axis=_AXIS, show=show)
