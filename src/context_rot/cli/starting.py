@@ -1,5 +1,134 @@
 """The commands that set a repository up."""
 
-import click
+import os
+from pathlib import Path
+from typing import Any
 
-COMMANDS: tuple[click.Command, ...] = ()
+import click
+from click.core import ParameterSource
+
+from context_rot.cli import options
+from context_rot.cli.options import job_options
+
+_yes = click.option("--yes", "-y", is_flag=True, help="Ask nothing, as with no terminal.")
+
+
+@click.command()
+@options.config
+@click.option("--prompt", metavar="FILE", help="The prompt's file, or Python's module:function.")
+@click.option("--prompt-key", metavar="A.B", help="Where it is in a YAML, JSON or TOML file.")
+@click.option(
+    "--sessions",
+    multiple=True,
+    metavar="PATH",
+    help="Logs or fixtures: a file, folder or quoted glob. Repeatable. Logs from outside the"
+    " repository are imported.",
+)
+@click.option(
+    "--import-to",
+    type=options.FOLDER,
+    metavar="DIR",
+    help="Import the logs, redacted, into this folder, and use it in their place.",
+)
+@click.option("--provider", metavar="NAME", help="Default: by the keys that are set, else local.")
+@click.option("--model", metavar="NAME", help="The model's name at the provider.")
+@click.option("--base-url", metavar="URL", help="The endpoint, if not the provider's own.")
+@click.option("--api-key-env", metavar="NAME", help="The variable that holds the key.")
+@click.option("--region", metavar="NAME", help="For bedrock.")
+@click.option("--no-workflows", is_flag=True, help="Write no GitHub workflows.")
+@click.option("--no-plan", is_flag=True, help="Do not show the plan.")
+@click.option(
+    "--example",
+    is_flag=False,
+    flag_value=".",
+    type=options.FOLDER,
+    metavar="[DIR]",
+    help="Instead, write a sample that needs no key, here or in DIR.",
+)
+@_yes
+def init(config: Path, example: Path | None, yes: bool, no_plan: bool, **given: Any) -> None:
+    """Find your prompt and logs, and write the config and the workflows.
+
+    Overwrites nothing, and calls no model.
+    """
+    from context_rot.cli import import_view, init_view
+    from context_rot.scaffold.choosing import Wishes
+    from context_rot.scaffold.models import ModelWishes
+    from context_rot.scaffold.start import start
+    from context_rot.scaffold.writing import write_example
+
+    if example:
+        _only_with("without --example", [name for name in given if name != "no_workflows"])
+        init_view.print_example(write_example(example / config), example / config)
+        return
+    if not given["prompt"]:
+        _only_with("with --prompt", ["prompt_key"])
+    model = (given.pop(key) for key in ("provider", "model", "base_url", "api_key_env", "region"))
+    wanted = ModelWishes(*model)
+    wishes = Wishes(config, model=wanted, workflows=not given.pop("no_workflows"), **given)
+    started = start(wishes, os.environ, init_view.guide(yes), import_view.print_import)
+    init_view.print_files(started.files)
+    code = 0 if no_plan else init_view.try_plan(config)
+    init_view.print_next(started, config, planned=not (no_plan or code))
+    raise click.exceptions.Exit(2 if code == 2 else 0)
+
+
+@click.command("import")
+@click.argument("logs", nargs=-1, required=True, metavar="FILE...")
+@click.option(
+    "--out", type=options.FOLDER, required=True, metavar="DIR", help="Where the fixtures go."
+)
+@click.option("--no-redact", is_flag=True, help="Keep keys, tokens and e-mail addresses.")
+@click.option("--suggest", is_flag=True, help="Have the configured model draft probes.")
+@click.option(
+    "--suggest-sessions",
+    type=click.IntRange(1),
+    metavar="N",
+    help="For how many conversations. Default: a tenth of `samples`.",
+)
+@click.option("--suite", metavar="NAME", help="Whose model and prompt --suggest uses.")
+@options.config
+@options.cache_dir
+@_yes
+def import_(
+    logs: tuple[str, ...],
+    out: Path,
+    no_redact: bool,
+    suggest: bool,
+    suggest_sessions: int | None,
+    suite: str | None,
+    yes: bool,
+    **given: Any,
+) -> None:
+    """Turn logs into fixtures that you can edit, one for each conversation.
+
+    FILE is a log, a folder or a glob, anywhere on this machine. A fixture that you have edited is
+    never overwritten. Exits 2 if a file could not be read, after importing the others.
+    """
+    from context_rot.cli import import_view
+    from context_rot.importing.importer import import_logs
+    from context_rot.importing.suggest import bare_project, choose_subjects, choose_suite
+
+    if not suggest:
+        _only_with("with --suggest", ["suggest_sessions", "suite"])
+    with job_options(**given) as job:
+        project = bare_project(job) if suggest else None
+        chosen = project and choose_suite(project, suite, out)
+        results = import_view.print_import(import_logs(logs, out, redact=not no_redact), out)
+        fixtures = [fixture for result in results for fixture in result.fixtures]
+        if project and chosen and fixtures:
+            subjects = choose_subjects(fixtures, chosen, suggest_sessions)
+            import_view.suggest_probes(project, chosen, subjects, yes)
+    if fixtures:
+        import_view.print_next(job, fixtures[0].path, out)
+    raise click.exceptions.Exit(2 if not fixtures or any(r.error for r in results) else 0)
+
+
+def _only_with(condition: str, names: list[str]) -> None:
+    source = click.get_current_context().get_parameter_source
+    for name in names:
+        if source(name) is ParameterSource.COMMANDLINE:
+            raise click.UsageError(f"--{name.replace('_', '-')} applies only {condition}.")
+
+
+COMMANDS = (init, import_)
