@@ -1,5 +1,7 @@
 """The commands that explore remedies and limits."""
 
+import re
+import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -11,7 +13,7 @@ from context_rot.cli.options import job_options
 if TYPE_CHECKING:
     from context_rot.runs.single import Outlook
 
-_POSITIVE = click.IntRange(min=1)
+_POSITIVE = click.IntRange(1, 100_000)
 _suite = click.option("--suite", metavar="NAME", help="Which suite, if there are several.")
 _plan = click.option("--plan", is_flag=True, help="Say what it would cost, and call no model.")
 
@@ -60,6 +62,72 @@ def compare(
     _end_with_reports(folder / "compare.html", result.exit_code)
 
 
+def _turns(ctx: click.Context, param: click.Parameter, value: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,4})(?:\s*[-–]\s*(\d{1,4}))?", value.strip())
+    if not match or not 1 <= int(match[1]) <= int(match[2] or match[1]):
+        raise click.BadParameter("write the fewest and the most, such as 8-45, or one number.")
+    return int(match[1]), int(match[2] or match[1])
+
+
+def _percent(ctx: click.Context, param: click.Parameter, value: str) -> float:
+    match = re.fullmatch(r"(\d{1,3}(?:\.\d+)?)(%?)", value.strip())
+    # 0.95 would set a floor that nothing can miss.
+    if not match or float(match[1]) > 100 or (0 < float(match[1]) <= 1 and not match[2]):
+        raise click.BadParameter("write a percentage from 0 to 100, such as 95.")
+    return float(match[1]) / 100
+
+
+@click.command(context_settings={"show_default": True})
+@options.config
+@_suite
+@click.option("--sessions", type=_POSITIVE, default=100, metavar="N", help="How many sessions.")
+@click.option(
+    "--turns", default="8-45", callback=_turns, metavar="MIN-MAX", help="User turns a session."
+)
+@click.option(
+    "--probe-every", type=_POSITIVE, default=5, metavar="N", help="Turns between two probes."
+)
+@click.option(
+    "--min-recall", default="95", callback=_percent, metavar="PERCENT", help="Fail under this."
+)
+@click.option(
+    "--concurrency", type=_POSITIVE, metavar="N", help="Sessions open at once. Default: all."
+)
+@_plan
+@options.out
+@click.option(
+    "--cache-dir",
+    type=options.FOLDER,
+    metavar="DIR",
+    expose_value=False,
+    help="Left untouched: every call is live.",
+)
+def load(config: Path, suite: str | None, out: Path | None, plan: bool, **shape: Any) -> None:
+    """Run many live, growing sessions at once.
+
+    Exits 1 on any overflow or on recall under the floor, and 3 if it could not measure.
+    """
+    from rich.console import Console
+
+    from context_rot import load as loading
+    from context_rot.runs.options import default_report_dir
+
+    start = loading.plan_load if plan else loading.load
+    try:
+        with job_options(config) as job:
+            result = start(job, loading.Workload(**shape), suite=suite)
+    except KeyboardInterrupt:
+        # The usual message promises that a new run goes on from the cache.
+        click.echo("Stopped. No report was written.", err=True)
+        raise click.exceptions.Exit(128 + signal.SIGINT) from None
+    if not isinstance(result, loading.LoadReport):
+        _end_with_plan(result)
+    folder = out or default_report_dir(config)
+    loading.write_load(result, folder)
+    loading.print_load(result, Console())
+    _end_with_reports(folder / "load.html", result.exit_code)
+
+
 def _end_with_plan(outlook: "Outlook") -> NoReturn:
     from context_rot.cli.outlook_view import print_outlook
 
@@ -74,4 +142,4 @@ def _end_with_reports(page: Path, code: int) -> NoReturn:
     raise click.exceptions.Exit(code)
 
 
-COMMANDS = (compare,)
+COMMANDS = (compare, load)
