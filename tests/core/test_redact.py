@@ -22,6 +22,7 @@ IN_CONTEXT = [
     ("postgres://app:{}@db.internal/main", "s3cr@t!"),
     ("https://api.test/v1?api_key={}&page=2", BODY),
     ("token=https://api.test/v1?api_key={}", BODY),
+    ("token=client_secret: '{}'", BODY),
     ("Authorization: Bearer {}", BODY),
     ("Authorization: Basic {}", "dXNlcjpwYXNzd29yZA=="),
     ("export AWS_SECRET_ACCESS_KEY={}", BODY[:20] + "/+" + BODY[20:]),

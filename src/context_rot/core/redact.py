@@ -11,7 +11,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 
 # In JSON text a word may follow an escape such as `\n`, whose letter is no part of the word.
 _AFTER_ESCAPE = r"(?<=\\[nrt])|(?<=\\u[0-9a-fA-F]{4})"
@@ -66,8 +65,9 @@ _SECRET_NAME = (
 _ASSIGNED = re.compile(
     rf"(?=[aApPsStT]){_SECRET_NAME}(?:\\{{0,7}}[\"'])?[ \t]{{0,8}}(?:=>|:=|=|:)[ \t]{{0,8}}"
     r"(?P<quote>\\{0,7}[\"'])?"
-    r"(?P<value>(?(quote)[^\s\"'\\]|[^\s\"'\\`,;&()<>\[\]{}]){6,4000}+)(?!\()"
+    r"(?P<value>(?(quote)[^\s\"'\\]{6,4000}+|[^\s\"'\\`,;&()<>\[\]{}]{6,4000}+))(?!\()"
 )
+_JUDGED_CHARACTERS = 100
 _NAMED = re.compile(rf"{_SECRET_NAME}\Z")
 _PAGING = re.compile(r"(?i:page|next|continuation|sync|cursor)[_-]?\Z")
 _EMAIL = re.compile(
@@ -100,7 +100,7 @@ class Redactor:
         if "bearer" in lowered or "authorization" in lowered:
             text = _AUTHORIZATION.sub(self._authorization, text)
         if any(map(lowered.__contains__, ("pass", "key", "secret", "token"))):
-            text = _ASSIGNED.sub(self._assignment, text)
+            text = self._assignments(text)
         if self._known:
             text = _WORD.sub(self._repeated, text)
         return _EMAIL.sub(self._email, text) if "@" in text else text
@@ -150,16 +150,19 @@ class Redactor:
         encoded = "Basic" in match[0] or re.search(r"\d", value)
         return self._swap(match, "credential") if encoded and _is_literal(value) else match[0]
 
-    def _assignment(self, match: re.Match[str], *, outer: bool = True) -> str:
-        start = match.start("value") - match.start()
-        quoted = bool(match["quote"])
-        if not _is_secret(match["value"], match, quoted=quoted):
-            # A harmless value, such as a URL, may hold an assignment of its own.
-            inner = partial(self._assignment, outer=False)
-            return match[0][:start] + _ASSIGNED.sub(inner, match["value"]) if outer else match[0]
-        # A full stop after a bare value ends the sentence.
-        value = match["value"] if quoted else match["value"].removesuffix(".")
-        return match[0][:start] + self._credential(value) + match[0][start + len(value) :]
+    def _assignments(self, text: str) -> str:
+        pieces: list[str] = []
+        copied = position = 0
+        while match := _ASSIGNED.search(text, position):
+            # A harmless value, such as a URL, may hold an assignment, so the search resumes in it.
+            position = match.start("value")
+            quoted = bool(match["quote"])
+            if _is_secret(match["value"][:_JUDGED_CHARACTERS], match, quoted=quoted):
+                # A full stop after a bare value ends the sentence.
+                value = match["value"] if quoted else match["value"].removesuffix(".")
+                pieces += [text[copied:position], self._credential(value)]
+                copied = position = position + len(value)
+        return "".join([*pieces, text[copied:]])
 
     def _credential(self, value: str) -> str:
         self.assigned.add(value)
