@@ -187,7 +187,8 @@ def test_a_link_in_place_of_a_report_is_replaced_not_followed(github, run, scrip
 def test_what_root_writes_goes_to_the_workspaces_owner(github, run, script):
     job = github.job("push", {})
     os.chown(job.workspace, 1001, 121)
-    run(job)
+    run(job, cache_dir=str(job.folder))
+    assert (job.folder / "event.json").stat().st_uid == 0
     made = [job.workspace / ".context-rot", *(job.workspace / ".context-rot").rglob("*")]
     assert {(path.stat().st_uid, path.stat().st_gid) for path in made} == {(1001, 121)}
 

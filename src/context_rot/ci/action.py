@@ -69,10 +69,10 @@ class _Action:
             report = self._report()
         except ChangeGoneError:
             report = self._skipped("The pull request was closed or pushed to since this run began.")
-        except MissingKeyError as error:
+        except MissingKeyError:
             if not self.job.keyless:
                 raise
-            report = self._skipped(self.job.keyless, str(error))
+            report = self._skipped(f"Measuring it needs the model's key. {self.job.keyless}")
         return self.publisher.report(report)
 
     def _read_job(self) -> None:
@@ -85,8 +85,8 @@ class _Action:
             self.job = github_job(self.env, token)
         self.change = self.job.find_change()
 
-    def _skipped(self, *reasons: str) -> Report:
-        return Report("skipped", self.folders.config_name, reasons=reasons)
+    def _skipped(self, reason: str) -> Report:
+        return Report("skipped", self.folders.config_name, reasons=(reason,))
 
     def _report(self) -> Report:
         if self.inputs.mode == "comment":

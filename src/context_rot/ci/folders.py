@@ -20,6 +20,8 @@ class Folders:
     config: Path
     report: Path
     cache: Path
+    temp: Path | None
+    """The job's own temporary folder."""
 
     @property
     def config_name(self) -> str:
@@ -56,9 +58,11 @@ class Folders:
         if not hasattr(os, "geteuid") or os.geteuid() != 0 or owner.st_uid == 0:
             return
         for path in paths:
-            if Path(os.path.realpath(path)) != path:
+            # Only within the job's own folders: another may be shared, as `/tmp` is.
+            top = next((t for t in (self.workspace, self.temp) if t in path.parents), None)
+            if top is None or Path(os.path.realpath(path)) != path:
                 continue
-            made = [p for p in (path, *path.parents) if p == path or self.workspace in p.parents]
+            made = [folder for folder in (path, *path.parents) if top in folder.parents]
             for parent, folders, files in os.walk(path):
                 made += (Path(parent, name) for name in folders + files)
             for one in made:
@@ -89,6 +93,7 @@ def find_folders(inputs: Inputs, env: Mapping[str, str]) -> Folders:
         config,
         report=place(inputs["report-dir"]) if inputs["report-dir"] else report,
         cache=place(cache) if cache else report.with_name("cache"),
+        temp=Path(env["RUNNER_TEMP"]) if env.get("RUNNER_TEMP") else None,
     )
 
 

@@ -12,8 +12,14 @@ from context_rot.ci.job import Change, Job
 from context_rot.ci.runner import Runner, annotate_report, figure, outputs_of
 from context_rot.ci.state import State
 from context_rot.core.errors import ContextRotError, InputError, MeasureError, Where
-from context_rot.core.units import count_of, format_usd
-from context_rot.report import ACCEPT_LABEL, SUMMARY_LIMIT, markdown, print_report, write_reports
+from context_rot.report import (
+    ACCEPT_LABEL,
+    SUMMARY_LIMIT,
+    markdown,
+    print_report,
+    wording,
+    write_reports,
+)
 from context_rot.report.model import Report, SpendReport
 
 _RELAYED = "This report comes from the pull request's own run, which its author can change."
@@ -22,7 +28,7 @@ _LABEL_IS_OLD = (
     "for this one. To accept this one, remove the label and add it again."
 )
 _NOT_REMEMBERED = (
-    "No comment records this acceptance, so it holds for this run alone and not in a merge queue."
+    "Until a comment records this acceptance, it holds for this run alone and in no merge queue."
 )
 
 
@@ -46,8 +52,7 @@ class Publisher:
 
     def share(self, spend: SpendReport) -> int:
         """A shard has no verdict."""
-        paid, reused = count_of(spend.requests, "request"), spend.reused_replies
-        print(f"Shard {self.inputs['shard']}: {paid}, {reused} reused, {format_usd(spend.usd)}.")
+        print(f"Shard {self.inputs['shard']} is cached. {wording.spend(spend)}")
         self.runner.set_outputs({"cost-usd": figure(spend.usd)})
         return 0
 
@@ -116,8 +121,6 @@ class Publisher:
             notes.append(_LABEL_IS_OLD)
         if self.job.relayed and self.inputs.mode == "comment":
             notes.append(_RELAYED)
-        if review and review.change.head:
-            notes.append(f"For commit {review.change.head[:7]}.")
         return notes
 
     def _comment(self, report: Report, review: _Review, notes: list[str]) -> str:
@@ -142,7 +145,8 @@ class Publisher:
         return ""
 
     def _markdown(self, report: Report, limit: int, notes: list[str]) -> str:
-        return markdown(report, limit=limit, run_url=self.job.run_url, notes=tuple(notes))
+        commit = [f"For commit {self.change.head[:7]}."] if self.change and self.change.head else []
+        return markdown(report, limit=limit, run_url=self.job.run_url, notes=notes + commit)
 
     def _place_of(self, error: ContextRotError) -> Where | None:
         """Not every error is in a file: some are in an input."""
