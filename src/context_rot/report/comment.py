@@ -46,8 +46,7 @@ def render(report: Report, limit: int, run_url: str | None, notes: Sequence[str]
 
 def _body(report: Report, notes: Sequence[str]) -> Iterator[Block]:
     suites = worst_suites(report)
-    # A pass speaks for itself, and its comment should be a few lines.
-    reasons = () if report.verdict == "pass" else report.reasons
+    reasons = report.reasons
     why = prose(reasons[0]) if len(reasons) == 1 else bullets(reasons, wording.LEADING_REASONS)
     yield Block(_Rank.REASONS, why)
     yield Block(_Rank.ADVICE, "\n>\n".join(f"> {prose(note)}" for note in notes[:5]))
@@ -58,7 +57,7 @@ def _body(report: Report, notes: Sequence[str]) -> Iterator[Block]:
         opened = suites if suites[0][1].base_state == "none" else []
         yield Block(_Rank.WORST_SUITE, "" if opened else _effective_context(suites[0][1]))
     for index, (name, suite) in enumerate(opened):
-        heading = (Frame(f"#### {code(name, 80)}"),) if len(suites) > 1 else ()
+        heading = (Frame(f"#### Suite {code(name, 80)}"),) if len(suites) > 1 else ()
         rank = _Rank.OPEN_SUITE if index else _Rank.WORST_SUITE
         yield from _summary(report, suite, rank, heading)
     yield from _advice(report)
@@ -115,7 +114,7 @@ def _curve(suite: SuiteReport) -> str:
     palette = "#8c959f66, #e8590c" if paired else "#e8590c"
     lines = [
         "```mermaid",
-        '%%{init: {"xyChart": {"width": 700, "height": 240}, "themeVariables": {"xyChart": '
+        '%%{init: {"xyChart": {"width": 700, "height": 260}, "themeVariables": {"xyChart": '
         f'{{"backgroundColor": "transparent", "plotColorPalette": "{palette}"}}}}}}}}%%',
         "xychart-beta",
         f'  x-axis "Tokens of history" [{lengths}]',

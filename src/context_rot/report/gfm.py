@@ -15,7 +15,7 @@ from context_rot.report.text import clip, one_line, split_code, visible
 _MEANINGFUL = re.compile(
     r"""[@\#<>\[\]{}|\\`*_~&^]      # markup, mentions, references
     | :.*: | [!%]["\w]              # emoji; GitLab's merge requests and milestones
-    | :[/:+-] | ^[/:]               # addresses, workflow commands, quick actions
+    | :[/:+-] | ^[/:].              # addresses, workflow commands, quick actions
     | \w\.[^\W\d] | www             # hosts
     | [a-z]-\d | [0-9a-f]{7}        # tickets, commits
     | \$(?![\d,.]+$)                # mathematics, but not a price

@@ -1,6 +1,7 @@
 """`report.json`: writing it, reading it back from anyone's hands, and its schema."""
 
 import json
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from context_rot.core.errors import InputError, Where
@@ -22,6 +23,7 @@ def read_report(text: str, path: str) -> Report:
     """The report in `text`, which may come from a fork. `path` is named in errors."""
     from pydantic import ValidationError
 
+    text = text.removeprefix("\ufeff")
     data = _parse(text, path)
     version = data.get("version") if isinstance(data, dict) else None
     if type(version) is not int:
@@ -33,10 +35,11 @@ def read_report(text: str, path: str) -> Report:
             "Use the same release of context-rot in every job.",
         )
     try:
-        return _adapter().validate_python((data,))[0]
+        # Strictly, or a number in quotes would get past the check of its range.
+        return _adapter().validate_json(f"[{text}]", strict=True)[0]
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
-        field = ticked(".".join(map(str, first["loc"][1:])), 200)
+        field = ticked(".".join(map(str, first["loc"][1:])) or "report", 200)
         raise InputError(path, f"{field}: {one_line(first['msg'], 200)}", _REMEDY) from None
 
 
@@ -54,7 +57,7 @@ def _parse(text: str, path: str) -> Any:
 
     try:
         return json.loads(
-            text.removeprefix("\ufeff"),
+            text,
             parse_float=number,
             parse_constant=number,
             parse_int=lambda digits: int(number(digits)),
@@ -80,6 +83,7 @@ def report_schema() -> dict[str, Any]:
     }
 
 
+@cache
 def _adapter() -> "TypeAdapter[tuple[Report]]":
     from pydantic import ConfigDict, TypeAdapter
 

@@ -18,7 +18,8 @@ def render(report: Report) -> str:
     lines = [wording.headline(report), *report.reasons, *report.changes, *wording.caveats(report)]
     _test(whole, "verdict", _TAGS.get(report.verdict), [*lines, *wording.next_steps(report)])
     for name, suite in report.suites.items():
-        _suite(SubElement(root, "testsuite", name=f"context-rot.{one_line(name, 200)}"), suite)
+        title = log_text(f"context-rot.{one_line(name, 200)}")
+        _suite(SubElement(root, "testsuite", name=title), suite)
     for element in (root, *root):
         element.set("tests", str(len(element.findall(".//testcase"))))
         for tag, total in (("failure", "failures"), ("error", "errors"), ("skipped", "skipped")):

@@ -30,8 +30,10 @@ def is_confirmed(suite: SuiteReport, metric: Metric, length: int | None) -> bool
     """Whether the gate confirmed a loss in `metric` at `length`, or overall if that is `None`."""
     ladder = {row.length for row in suite.lengths}
     for finding in suite.findings:
-        about = finding.metric == metric or (
-            finding.metric == "floor" and finding.subject == f"min_{metric}"
+        about = (
+            finding.metric == metric
+            or (finding.metric, finding.subject) == ("floor", f"min_{metric}")
+            or (finding.metric, metric) == ("overflow", "recall")
         )
         overall = not finding.lengths or ladder <= set(finding.lengths)
         covers = overall if length is None else length in finding.lengths
@@ -57,17 +59,18 @@ def case_change(case: CaseRow) -> str:
 def worst_cases(suite: SuiteReport) -> list[CaseRow]:
     """Every case. First those that head newly fails, where the gate confirmed a loss."""
     order = ("worse", "failing", "error", "better", "passing")
-    confirmed = [finding for finding in suite.findings if finding.status == "confirmed"]
+    confirmed = [finding for finding in worst_findings(suite) if finding.status == "confirmed"]
     lengths = {length for finding in confirmed for length in finding.lengths}
     subjects = {finding.subject for finding in confirmed}
-    only_rules = bool(confirmed) and all(f.metric == "adherence" for f in confirmed)
+    about_rules = bool(confirmed) and confirmed[0].metric == "adherence"
 
     def weight(case: CaseRow) -> tuple[object, ...]:
         broken = case.head.broken_rules if case.head else ()
+        missed = case.head is not None and case.head.recall is False
         return (
             order.index(case_change(case)),
             subjects.isdisjoint((case.probe, *broken)),
-            only_rules and not broken,
+            not (broken if about_rules else missed),
             case.length not in lengths,
             not case.critical,
             case.length,

@@ -85,7 +85,11 @@ def _key(rows: Iterable[Sequence[Cell | str]], *, paired: bool) -> str:
     if not marks:
         return "Base → head. No difference here is confirmed." if paired else ""
     key = f"{' or '.join(sorted(marks, reverse=True))} marks a confirmed loss"
-    return f"Base → head. {key}; other differences may be noise." if paired else f"{key}."
+    return (
+        f"Base → head, at first look. {key}; other differences may be noise."
+        if paired
+        else f"{key}."
+    )
 
 
 def _reach(suite: SuiteReport) -> Cell:
@@ -166,7 +170,7 @@ def by_rule(suite: SuiteReport) -> Table:
 
 def kinds_by_length(suite: SuiteReport) -> Table:
     def rates(row: LengthRow) -> dict[str, Rates]:
-        return {wording.in_words(kind): success for kind, success in row.kinds.items()}
+        return {ticked(kind): success for kind, success in row.kinds.items()}
 
     return _across_lengths("Kinds of probe, by length", "Kind", suite, rates)
 
@@ -177,7 +181,7 @@ def by_kind(suite: SuiteReport) -> Table:
 
     rows = (
         (
-            wording.in_words(row.kind),
+            ticked(row.kind),
             _pair(row.focused),
             _pair(row.full),
             _pair(

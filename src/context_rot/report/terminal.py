@@ -27,9 +27,10 @@ def show(report: Report, console: Console) -> None:
     console.print(_text(console, wording.spend(report.spend), "dim"))
     colour = _COLOURS.get(report.verdict, "yellow")
     console.print(_text(console, wording.headline(report), f"bold {colour}"))
-    _bullets(console, () if report.verdict == "pass" else report.reasons)
+    _bullets(console, report.reasons)
     for step in wording.next_steps(report):
-        console.print(_text(console, f"Next: {step}"))
+        # Left for the terminal to wrap, so that a command can be copied in one piece.
+        console.print(_text(console, f"Next: {step}"), soft_wrap=True)
 
 
 def _suite(report: Report, name: str, suite: SuiteReport, console: Console) -> None:

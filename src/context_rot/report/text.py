@@ -10,7 +10,7 @@ _UNPRINTABLE = re.compile(
 # A runner may compare by the rules of a language, which skip invisible characters. So anything
 # outside ASCII counts as nothing here, and what breaks a command up is a real space.
 _SKIPPED = r"[^\x00-\x7f]*+"
-_COLON_COMMAND = re.compile(rf"(?<![!-~]):(?={_SKIPPED}:)")
+_COLON_COMMAND = re.compile(rf"(?<![!-~]):(?:{_SKIPPED}:)++")
 _BRACKET_COMMAND = re.compile(rf"#{_SKIPPED}#{_SKIPPED}[A-Za-z]*+(?=\[)")
 _CODE = re.compile(r"`([^`\n]+)`")
 
@@ -25,7 +25,8 @@ def log_text(text: str) -> str:
 
     `::` is broken up at the start of any word, so the result may be wrapped between words.
     """
-    return _BRACKET_COMMAND.sub(r"\g<0> ", _COLON_COMMAND.sub(": ", visible(text)))
+    text = _COLON_COMMAND.sub(lambda match: " ".join(match[0]), visible(text))
+    return _BRACKET_COMMAND.sub(r"\g<0> ", text)
 
 
 def clip(text: str, limit: int) -> str:
@@ -38,7 +39,8 @@ def one_line(text: str, limit: int) -> str:
 
 def ticked(name: str, limit: int = 80) -> str:
     """A name as code, for use inside a sentence."""
-    return "`" + (one_line(name, limit).replace("`", "'") or "?") + "`"
+    # A look-alike and not a quote, which would undo the quoting of a command.
+    return "`" + (one_line(name, limit).replace("`", "\u02cb") or "?") + "`"
 
 
 def split_code(sentence: str) -> list[tuple[str, bool]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from context_rot.core.units import count_of, format_percent, format_tokens, format_usd
 from context_rot.report.model import Answer, CaseRow, Finding, Report, SpendReport, SuiteReport
-from context_rot.report.ranking import examples, worst_findings, worst_suites
+from context_rot.report.ranking import examples, is_confirmed, worst_findings, worst_suites
 from context_rot.report.text import ticked
 
 ACCEPT_LABEL = "context-rot: accept"
@@ -22,7 +22,7 @@ ICONS = {
     "error": "⚠️",
 }
 _DEFAULT_CONFIG = "context-rot.yml"
-_REASONS = {
+_PHRASES = {
     "gave_up": "gave up",
     "distractor": "took a distractor",
     "stale": "used a stale value",
@@ -30,12 +30,15 @@ _REASONS = {
     "tool_call": "called a tool instead",
     "overflow": "too long for the model",
     "error": "no usable reply",
+    "history_policy_deletes": "the history policy deletes what is needed",
 }
 
 
 def headline(report: Report) -> str:
     suites = worst_suites(report)
     alike = [item for item in suites if item[1].verdict == report.verdict]
+    if _is_recording(report):
+        return "Measured a new baseline."
     if report.verdict == "pass":
         return _passed([suite for _, suite in suites])
     if report.verdict == "skipped":
@@ -48,11 +51,19 @@ def headline(report: Report) -> str:
     findings = worst_findings(alike[0][1]) if alike else []
     where = f" in {ticked(alike[0][0])}" if alike and len(suites) > 1 else ""
     if report.verdict == "inconclusive":
-        what = f"a possible loss{_at(findings[0]) if findings else ''}{where}"
-        return f"{lead}: {what} was neither confirmed nor cleared."
+        if not findings or findings[0].status != "inconclusive":
+            return f"{lead}: part of this change could not be checked."
+        what = "rise in cost" if findings[0].metric == "cost" else f"loss{_at(findings[0])}"
+        return f"{lead}: a possible {what}{where} was neither confirmed nor cleared."
     what = _loss(findings[0]) if findings else "this change does worse than the base"
     others = f", and {count_of(len(alike) - 1, 'more suite')} regressed" if alike[1:] else ""
     return f"{lead}: {what}{where}{others}."
+
+
+def _is_recording(report: Report) -> bool:
+    """`check` gives no reason for a pass. `baseline` gives one, and compares nothing."""
+    alone = all(suite.base_state == "none" for suite in report.suites.values())
+    return report.verdict == "pass" and bool(report.reasons) and alone
 
 
 def _passed(suites: Sequence[SuiteReport]) -> str:
@@ -190,6 +201,7 @@ def diagnoses(suite: SuiteReport) -> list[str]:
 
 def next_steps(report: Report) -> list[str]:
     suites = [suite for _, suite in worst_suites(report)]
+    statuses = {finding.status for suite in suites for finding in suite.findings}
     steps = []
     if report.verdict == "regressed":
         cases = examples(suites[0], 1) if suites else []
@@ -200,14 +212,16 @@ def next_steps(report: Report) -> list[str]:
         )
     elif report.verdict == "accepted":
         steps.append("The acceptance covers this setup only: a further change is checked anew.")
-    elif report.verdict == "inconclusive":
+    elif report.verdict == "inconclusive" and "inconclusive" in statuses:
         steps.append(
             "Running again gives the same verdict. More cases would settle it: raise `samples`, "
             "and `budget.spend_usd` if need be, on the base branch."
         )
     elif report.verdict == "error":
-        steps.append("Put the cause right and run the check again. Replies paid for are cached.")
-    if report.verdict != "error" and any(suite.base_state == "none" for suite in suites):
+        kept = " The replies already paid for are cached." if report.spend.requests else ""
+        steps.append(f"Put the cause right and run the check again.{kept}")
+    unrecorded = any(suite.base_state == "none" for suite in suites)
+    if unrecorded and report.verdict != "error" and not _is_recording(report):
         steps.append(
             f"To record a baseline, run {_command(report, 'baseline')} and commit the file "
             "that it writes. Until then only floors apply."
@@ -254,12 +268,18 @@ def remarks(suite: SuiteReport) -> list[str]:
         notes.append(
             f"Smallest drop in recall at one length that is found 4 times in 5: {', '.join(drops)}."
         )
-    notes += [f"Cleared: {f.message}" for f in suite.findings if f.status == "cleared"]
-    notes += [f"Not followed up: {f.message}" for f in suite.findings if f.status == "untested"]
+    notes += [f.message for f in suite.findings if _is_aside(suite, f)]
     versions = dict.fromkeys(filter(None, (suite.model_version.base, suite.model_version.head)))
     if versions:
         notes.append(f"The provider answered as {' → '.join(map(ticked, versions))}.")
     return notes
+
+
+def _is_aside(suite: SuiteReport, finding: Finding) -> bool:
+    """Cleared, or not followed up and no part of a loss that was confirmed."""
+    lengths = finding.lengths or (None,)
+    covered = all(is_confirmed(suite, finding.metric, length) for length in lengths)
+    return finding.status == "cleared" or (finding.status == "untested" and not covered)
 
 
 def spend(spent: SpendReport) -> str:
@@ -281,8 +301,8 @@ def spend(spent: SpendReport) -> str:
 
 
 def in_words(name: str) -> str:
-    """A reason, a fault or a kind, as people would say it."""
-    return _REASONS.get(name, name.replace("_", " "))
+    """A reason or a fault, as people would say it."""
+    return _PHRASES.get(name, name.replace("_", " "))
 
 
 def outcome(answer: Answer | None) -> str:

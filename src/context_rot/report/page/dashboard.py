@@ -84,9 +84,9 @@ def _trend_charts(suite: SuiteReport) -> Markup:
     reach = [*(point.effective_context for point in suite.trend), suite.effective_context.head]
     recall = [*(point.recall for point in suite.trend), suite.recall.head]
     adherence = [*(point.adherence for point in suite.trend), suite.adherence.head]
-    return chart("Effective context", Series("Tokens", reach), show=format_tokens) + chart(
-        "Over all lengths", Series("Recall", recall), Series("Adherence", adherence, look=2)
-    )
+    return chart(
+        "Effective context", Series("Tokens of history", reach), show=format_tokens
+    ) + chart("Over all lengths", Series("Recall", recall), Series("Adherence", adherence, look=2))
 
 
 def _heat_maps(suite: SuiteReport) -> dict[str, dict[str, list[float | None]]]:
