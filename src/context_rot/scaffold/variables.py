@@ -79,7 +79,7 @@ def _over(shape: Any, sample: Any) -> Any:
 def _shape(spy: "_Spy", name: str) -> Any:
     if spy._fields:
         return {key: _shape(field, key) for key, field in spy._fields.items()}
-    if spy._item is not None:
+    if spy._item is not None and "unfolded" not in spy._item._uses:
         return [_shape(spy._item, name)]
     if "number" in spy._uses:
         return 1
@@ -94,6 +94,7 @@ class _Spy:
 
     def __init__(self, parent: "_Spy | None" = None, name: str = "") -> None:
         self._parent, self._name = parent, name
+        self._is_item = parent is not None and not name
         self._fields: dict[str, _Spy] = {}
         self._item: _Spy | None = None
         self._uses: set[str] = set()
@@ -111,13 +112,16 @@ class _Spy:
         return self._fields.setdefault(str(key), _Spy(self, str(key)))
 
     def __iter__(self) -> Iterator["_Spy"]:
-        self._item = _Spy() if self._item is None else self._item
+        if self._is_item:  # `tojson` would unfold lists in lists without end; text suits it
+            self._uses.add("unfolded")
+            return iter(())
+        self._item = _Spy(self) if self._item is None else self._item
         return iter([self._item])
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """What was taken for a field is a method of a mapping or of a text."""
         owner = self._parent
-        if owner is None:
+        if owner is None or self._is_item:
             return ""
         owner._fields.pop(self._name, None)
         if self._name == "get":
