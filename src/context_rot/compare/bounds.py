@@ -6,6 +6,9 @@ from dataclasses import dataclass, replace
 from context_rot.verdict.stats import Sample, t_quantile
 
 _MOST_FREEDOM = 200  # beyond it, Student's t hardly moves
+# A policy that wipes a context now and then leaves no sign of clustering in a sample that escaped
+# it. So a loss that was not seen is taken to strike this many of a context's probes at once.
+_CLUMP = 3
 
 
 @dataclass(frozen=True)
@@ -16,20 +19,25 @@ class Paired:
     gained: float
     cases: float
     clusters: float
+    clump: float = 1.0
+    """How many of these shrunk cases an unseen loss takes at once."""
 
     @classmethod
     def of(cls, losses: Sample) -> "Paired":
         """`losses` holds 1 where only the current setup succeeded, -1 where only the variant."""
         worth = 1 / losses.design_effect
         lost, gained = (losses.squares + losses.total) / 2, (losses.squares - losses.total) / 2
-        return cls(lost * worth, gained * worth, losses.count * worth, len(losses.clusters))
+        counts = (lost * worth, gained * worth, losses.count * worth)
+        return cls(*counts, len(losses.clusters), max(1.0, _CLUMP * worth))
 
     @property
     def loss(self) -> float:
         return (self.lost - self.gained) / self.cases if self.cases else 0.0
 
     def times(self, factor: float) -> "Paired":
-        return Paired(*(count * factor for count in vars(self).values()))
+        counts = (self.lost, self.gained, self.cases, self.clusters)
+        lost, gained, cases, clusters = (count * factor for count in counts)
+        return Paired(lost, gained, cases, clusters, self.clump)
 
     def most_loss(self, tail: float) -> float:
         """Tango's score bound. Unlike a t-interval, it keeps its width when no case differs."""
@@ -51,5 +59,6 @@ class Paired:
         linear = (2 * n - self.lost + self.gained) * loss - self.lost - self.gained
         root = math.sqrt(max(0.0, linear**2 + 8 * n * self.gained * loss * (1 - loss)))
         likeliest_gains = (root - linear) / (4 * n)
-        variance = max(0.0, 2 * likeliest_gains + loss * (1 - loss)) / n
+        unseen = max(0.0, loss - max(self.loss, 0.0)) * (1 - loss) * (self.clump - 1)
+        variance = max(0.0, 2 * likeliest_gains + loss * (1 - loss) + unseen) / n
         return loss - self.loss > limit * math.sqrt(variance)
