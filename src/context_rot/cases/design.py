@@ -62,4 +62,4 @@ def _needs_evidence(probe: Probe) -> bool:
 
 def _distinct(contexts: Iterable[Context]) -> list[Context]:
     """A written probe may be in several slots, but has one control."""
-    return list({(c.cases[0].id, c.slot.session.key): c for c in contexts}.values())
+    return list({c.cases[0].id: c for c in contexts}.values())

@@ -66,7 +66,8 @@ class Case:
     @cached_property
     def id(self) -> str:
         """Changes with anything that the model reads, and not with how the reply is graded."""
-        asked = digest(self.context.digest, self.probe.question.digest, self.vars)
+        session = self.context.slot.session.key  # it decides the tools
+        asked = digest(session, self.context.digest, self.probe.question.digest, self.vars)
         place = {FOCUSED: "focused", BLIND: "blind"}.get(self.length) or format_tokens(self.length)
         return f"{place}/{self.probe.id}-{asked[:10]}"
 

@@ -1,6 +1,7 @@
 """Reading `context-rot.yml`."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from context_rot.config.node import Node
@@ -19,12 +20,13 @@ _SHORTEST_LENGTH = 32
 _CAPS = ("spend_usd", "spend_tokens")
 
 
-def load_config(tree: Tree, path: str) -> Config:
+def load_config(tree: Tree, path: str, checkout: Path = Path()) -> Config:
+    """`tree` may be a commit, so `checkout` says where files of the machine's are looked for."""
     if not tree.exists(path):
         raise InputError(
             path, "there is no config here", "Run `context-rot init`, or pass `--config PATH`."
         )
-    root = Node.of(parse_yaml(tree.text(path), path))
+    root = Node.of(parse_yaml(tree.text(path), path), checkout)
     version = root["version"].value
     if isinstance(version, int) and version != CONFIG_VERSION:
         raise root["version"].error(

@@ -4,6 +4,7 @@ import math
 import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from context_rot.core.errors import InputError, Where
@@ -18,15 +19,17 @@ class Node:
     file: YamlFile
     value: Any
     keys: tuple[Key, ...] = ()
+    root: Path = Path()
+    """Where the repository is on this machine."""
 
     @classmethod
-    def of(cls, file: YamlFile) -> "Node":
-        return cls(file, file.data)
+    def of(cls, file: YamlFile, root: Path = Path()) -> "Node":
+        return cls(file, file.data, root=root)
 
     def __getitem__(self, key: str) -> "Node":
         """A missing key gives a node that is false."""
         value = self.value.get(key) if isinstance(self.value, dict) else None
-        return Node(self.file, value, (*self.keys, key))
+        return Node(self.file, value, (*self.keys, key), self.root)
 
     def __bool__(self) -> bool:
         return self.value is not None
@@ -34,7 +37,10 @@ class Node:
     def __iter__(self) -> Iterator["Node"]:
         """The items of a list; a single value stands for a list of one."""
         if isinstance(self.value, list):
-            return (Node(self.file, item, (*self.keys, n)) for n, item in enumerate(self.value))
+            return (
+                Node(self.file, item, (*self.keys, n), self.root)
+                for n, item in enumerate(self.value)
+            )
         return iter([self] if self else [])
 
     def entries(self) -> dict[str, "Node"]:
@@ -119,6 +125,10 @@ class Node:
 
     def path(self) -> str:
         return join(self.folder, self.text(), self.where)
+
+    def on_disk(self) -> str:
+        """For a file of the machine's, which may lie outside the repository."""
+        return str(self.root / self.folder / self.text())
 
     def paths(self) -> tuple[str, ...]:
         return tuple(item.path() for item in self)

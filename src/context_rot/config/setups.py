@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from context_rot.config.node import Node
@@ -57,11 +58,11 @@ def read_setup(keys: Mapping[str, Node]) -> Setup:
     )
 
 
-def restore_setup(written: Any, config_path: str) -> Setup:
+def restore_setup(written: Any, config_path: str, root: Path = Path()) -> Setup:
     """The setup that `Setup.written` came from."""
     file = YamlFile(config_path, written, {})
     validate(file, SETUP_SCHEMA)
-    return read_setup(overlay(Node.of(file)))
+    return read_setup(overlay(Node.of(file, root)))
 
 
 def read_model(node: Node) -> Model:
@@ -78,7 +79,7 @@ def read_model(node: Node) -> Model:
             api_version=Node.text,
             region=Node.text,
             headers=lambda headers: {k: v.text() for k, v in headers.entries().items()},
-            ca_bundle=Node.text,
+            ca_bundle=Node.on_disk,
             timeout=Node.number,
         )
     )

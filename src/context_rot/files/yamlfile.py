@@ -60,9 +60,12 @@ class YamlFile:
 
 def parse_yaml(text: str, path: str, first_line: int = 1) -> YamlFile:
     """Read one document. `first_line` is where `text` starts in its file, for front matter."""
-    builder = _Builder(path, _rejoin_thousands(YAML(typ="safe").parse(text)), first_line)
     try:
-        return YamlFile(path, builder.document(), builder.lines)
+        try:
+            return _build(text, path, first_line, pure=False)
+        except YAMLError:
+            # The fast C parser knows only YAML 1.1, which rejects `{ask: Which one?}`.
+            return _build(text, path, first_line, pure=True)
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         where = Where(path, mark.line + first_line if mark else None)
@@ -71,6 +74,12 @@ def parse_yaml(text: str, path: str, first_line: int = 1) -> YamlFile:
     except YAMLError as error:
         problem = str(error).splitlines()[0]
         raise InputError(path, f"this is not valid YAML ({problem})", _SYNTAX_REMEDY) from None
+
+
+def _build(text: str, path: str, first_line: int, *, pure: bool) -> YamlFile:
+    stream = _rejoin_thousands(YAML(typ="safe", pure=pure).parse(text))
+    builder = _Builder(path, stream, first_line)
+    return YamlFile(path, builder.document(), builder.lines)
 
 
 class _Builder:

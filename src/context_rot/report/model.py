@@ -235,6 +235,8 @@ class Report:
     """What the change does to the test itself: budgets, suites, probes, rules, the baseline."""
     setup_digest: str = ""
     """Identifies head's setups, so that an acceptance covers these and no later ones."""
+    recorded: str | None = None
+    """The baseline's path, when this run wrote it instead of comparing with it."""
     spend: SpendReport = SpendReport()
     suites: dict[str, SuiteReport] = field(default_factory=dict)
     version: int = REPORT_VERSION

@@ -37,7 +37,7 @@ _PHRASES = {
 def headline(report: Report) -> str:
     suites = worst_suites(report)
     alike = [item for item in suites if item[1].verdict == report.verdict]
-    if _is_recording(report):
+    if report.recorded:
         return "Measured a new baseline."
     if report.verdict == "pass":
         return _passed([suite for _, suite in suites])
@@ -58,12 +58,6 @@ def headline(report: Report) -> str:
     what = _loss(findings[0]) if findings else "this change does worse than the base"
     others = f", and {count_of(len(alike) - 1, 'more suite')} regressed" if alike[1:] else ""
     return f"{lead}: {what}{where}{others}."
-
-
-def _is_recording(report: Report) -> bool:
-    """`check` gives no reason for a pass. `baseline` gives one, and compares nothing."""
-    alone = all(suite.base_state == "none" for suite in report.suites.values())
-    return report.verdict == "pass" and bool(report.reasons) and alone
 
 
 def _passed(suites: Sequence[SuiteReport]) -> str:
@@ -221,7 +215,7 @@ def next_steps(report: Report) -> list[str]:
         kept = " The replies already paid for are cached." if report.spend.requests else ""
         steps.append(f"Put the cause right and run the check again.{kept}")
     unrecorded = any(suite.base_state == "none" for suite in suites)
-    if unrecorded and report.verdict != "error" and not _is_recording(report):
+    if unrecorded and report.verdict != "error" and not report.recorded:
         steps.append(
             f"To record a baseline, run {_command(report, 'baseline')} and commit the file "
             "that it writes. Until then only floors apply."

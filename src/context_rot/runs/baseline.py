@@ -57,6 +57,7 @@ async def _record(project: Project) -> Report:
         "pass",
         project.config.path,
         (f"Recorded `{project.config.baseline}`. Commit it.",),
+        recorded=project.config.baseline,
         spend=lab.spend_report(),
         warnings=tuple(project.warnings),
         setup_digest=setup_digest(project),

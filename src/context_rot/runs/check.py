@@ -121,7 +121,7 @@ def _suite(
 def _warnings(look: Look, suite: SuiteReport) -> Iterator[str]:
     trial, rows = look.trial, look.measured.rows
     if trial.base_problem:
-        yield f"The base cannot be run, so only its stored replies were used. {trial.base_problem}"
+        yield f"Why the base cannot be run: {trial.base_problem}"
     elif trial.record and (new := sum(row.case.id not in trial.record.cases for row in rows)):
         yield (
             f"The baseline lacks {new} of {count_of(len(rows), 'case')}, so those ran on both"

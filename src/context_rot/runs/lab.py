@@ -33,6 +33,7 @@ class Lab:
         options, config = project.options, project.config
         models = [*others, *(model for trial in project.trials for model in trial.models)]
         self.project = project
+        self._by_shards = spent.requests  # read from the cache, but paid for in this run
         self.cap = cap_for(config.budget, models)
         caller = Caller(
             count=lambda request: project.trials[0].head.tokenizer.request(request),
@@ -74,7 +75,7 @@ class Lab:
             spend.usage.output,
             spend.usd,
             spend.usage.cached,
-            spend.reused,
+            max(0, spend.reused - self._by_shards),
             self.cap.usd,
             self.cap.tokens,
         )

@@ -91,9 +91,9 @@ def load_project(
     `amend` applies a command's own options to the config.
     """
     tree, path = locate_config(options.config)
-    head = load_config(tree, path)
+    head = load_config(tree, path, tree.root)
     head = amend(head) if amend else head
-    base, problem = _base_config(options.base, path)
+    base, problem = _base_config(options.base, path, tree.root)
     if options.untrusted:
         require_harmless(head, base)
     config = _under_terms_of(base, head) if base else head
@@ -118,13 +118,13 @@ def load_project(
     return project
 
 
-def _base_config(tree: Tree | None, path: str) -> tuple[Config | None, str | None]:
+def _base_config(tree: Tree | None, path: str, checkout: Path) -> tuple[Config | None, str | None]:
     if tree is None:
         return None, None
     if not tree.exists(path):
         return None, "This change adds the config, so its own budget applies."
     try:
-        return load_config(tree, path), None
+        return load_config(tree, path, checkout), None
     except InputError as error:
         return None, f"The base's config cannot be read, so this change's own applies. {error}"
 
@@ -200,7 +200,7 @@ class _Loader:
         if tree and base_suite:
             setup = base_suite.setup
         else:
-            setup = restore_setup(record.settings, path)
+            setup = restore_setup(record.settings, path, self.project.tree.root)
             tree = MemoryTree(_rooted(record.sources, path))
         trial.base_setup = replace(setup, model=_reach_as(setup.model, trial.suite.setup.model))
         trial.base = Assembler(trial.base_setup, tree, trial.head.tokenizer)

@@ -131,5 +131,7 @@ def too_many_errors(rows: Sequence[Row], place: str) -> str | None:
 
 
 def _mean_cost(lengths: Sequence[LengthRow], side: Side) -> float | None:
-    costs = [cost for row in lengths if (cost := getattr(row.cost, side)) is not None]
+    """Over the lengths that both sides could answer at, or an overflow would read as a saving."""
+    shared = [row for row in lengths if None not in (row.cost.base, row.cost.head)] or lengths
+    costs = [cost for row in shared if (cost := getattr(row.cost, side)) is not None]
     return fmean(costs) if costs else None

@@ -1,6 +1,7 @@
 """Does the base now score under its own record? That is the provider's doing, not the change's."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from context_rot.core.settings import Budget
 from context_rot.verdict.pairs import Pair, RateName, at, comparable, losses, rate
@@ -35,6 +36,8 @@ def drift_on_fresh(recorded: Sequence[Pair], fresh: Sequence[Pair], budget: Budg
 
 def drift_on_same_cases(pairs: Sequence[Pair], budget: Budget) -> str | None:
     """`pairs` hold the record as `base`, and the same requests asked again as `head`."""
+    # Each request is asked on its own, so here chance does not strike a context's probes together.
+    pairs = [replace(pair, cluster=pair.case) for pair in pairs]
     lengths = sorted({pair.length for pair in pairs})
     for name, allowed in _budgets(budget):
         for scope in (lengths, *([length] for length in lengths)):

@@ -33,16 +33,19 @@ class Sample:
         return self.total / self.count if self.count else 0.0
 
     @property
+    def spread(self) -> float:
+        """The variance of `total`, judged by how two or more clusters differ."""
+        groups = len(self.clusters)
+        scatter = sum((total - self.mean * size) ** 2 for total, size in self.clusters)
+        return scatter * groups / (groups - 1)
+
+    @property
     def design_effect(self) -> float:
         """How many times noisier the mean is than it would be for independent values."""
-        groups = len(self.clusters)
-        if groups < 2:
+        if len(self.clusters) < 2:
             return max(self.count, 1)
         independent = self.squares - self.total * self.mean
-        if independent < 1e-12:
-            return 1.0
-        spread = sum((total - self.mean * size) ** 2 for total, size in self.clusters)
-        return max(1.0, spread * groups / (groups - 1) / independent)
+        return max(1.0, self.spread / independent) if independent > 1e-12 else 1.0
 
     @property
     def variance(self) -> float:
@@ -80,13 +83,15 @@ def evidence(losses: Iterable[float]) -> float:
 def p_positive(differences: Sample) -> float:
     """One-sided p-value that paired differences have a mean above zero.
 
-    Noise is taken to be at least McNemar's, so a few identical clusters prove nothing.
+    Both a t-test on clusters and McNemar's test must agree, since a few clusters can be alike by
+    chance. With fewer than four, even that says too little, and the t-test takes McNemar's noise.
     """
     groups = len(differences.clusters)
     if groups < 2 or not differences.squares:
         return 1.0
-    noise = max(differences.squares, differences.variance * differences.count)
-    return t_tail(differences.total / math.sqrt(noise), groups - 1)
+    noise = max(differences.spread, differences.squares if groups < 4 else 1e-12)
+    by_cluster = t_tail(differences.total / math.sqrt(noise), groups - 1)
+    return max(by_cluster, normal_below(-differences.total / math.sqrt(differences.squares)))
 
 
 def p_higher(strata: Sequence[tuple[Sample, Sample]]) -> float:
