@@ -52,7 +52,7 @@ def _more_samples(unclear: Sequence[Entry]) -> Iterator[str]:
         if entry.standing and (needed := entry.standing.samples_needed):
             yield f"{ticked(entry.name)} needs more samples: try `--samples {needed}`."
         elif entry.standing and entry.standing.bounds:
-            yield f"{ticked(entry.name)} needs more samples, and may well not hold."
+            yield f"{ticked(entry.name)} is doubtful: only more samples could clear it."
 
 
 def _recommend(
@@ -67,8 +67,8 @@ def _recommend(
         headline = f"{name} is the cheapest variant that improves recall."
     reasons = [*_gains(current, winner), *_alternatives(winner, others), *more]
     reasons.append(
-        "To adopt it, set these keys in the config. `max_request_tokens` is its largest request"
-        " here and a tenth more, so that `check` notices if requests grow."
+        f"To adopt {name}, set these keys in the config. `max_request_tokens` is its largest"
+        " request here and a tenth more, so that `check` notices if requests grow."
     )
     return Advice(headline, tuple(reasons), winner.name, limit, _snippet(suite, winner, limit))
 

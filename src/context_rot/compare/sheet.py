@@ -94,7 +94,7 @@ def _standing(entry: Entry) -> str:
     changes = ", ".join(text.removeprefix(f"{entry.name} ") for text in _settings(shown))
     failed = "It failed to run. " if entry.status == "failed" else ""
     reason = entry.standing.reason if entry.standing else ""
-    return f"{ticked(entry.name)}{f' ({changes})' if changes else ''}: {failed}{reason}"
+    return f"{ticked(entry.name)}{f' ({ticked(changes)})' if changes else ''}: {failed}{reason}"
 
 
 def _settings(keys: Mapping[str, Any]) -> Iterator[str]:
@@ -116,7 +116,7 @@ def _by_length(shown: _Shown) -> Table:
 def _by_kind(shown: _Shown) -> Table:
     columns = [{row.kind: row.full for row in suite.kinds} for _, suite in shown]
     rows = (
-        [wording.in_words(row.kind), _rate(row.focused)]
+        [row.kind.replace("_", " "), _rate(row.focused)]
         + [_rate(column.get(row.kind, Rates())) for column in columns]
         for row in shown[0][1].kinds
     )
