@@ -28,14 +28,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
-      - name: Install
-        run: |
-          pip install uv
-          uv pip install --system --torch-backend cpu --editable '.[dev,local]'
-          go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
-          go env GOPATH | sed 's|$|/bin|' >> "$GITHUB_PATH"
-      - run: ruff format --check && ruff check && mypy
-      - run: pytest --numprocesses auto
+      - run: .ci/run
 
   image:
     name: image

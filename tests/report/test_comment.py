@@ -160,7 +160,7 @@ def test_more_samples_are_not_advised_where_they_would_not_help():
 
 
 def test_recording_a_baseline_does_not_ask_for_one():
-    text = shown(replace(reports.first_run(), reasons=("Recorded it. Commit it.",))).unfolded
+    text = shown(replace(reports.first_run(), recorded="b.json", reasons=("Commit it.",))).unfolded
     assert in_order(text, "Measured a new baseline.", "Commit it.")
     assert "Next" not in text
 

@@ -1,0 +1,122 @@
+"""Writes the published schemas and the reference pages from the code.
+
+python -m scripts.reference [--check]
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import click
+
+from context_rot.cli import main as commands
+from context_rot.config.schemas import CONFIG_SCHEMA, FIXTURE_SCHEMA
+from context_rot.outcomes import CHECKS
+from context_rot.report import report_schema
+
+ROOT = Path(__file__).parents[1]
+NOTICE = "<!-- Written by `python -m scripts.reference`. Edit the code, not this page. -->"
+
+CONFIG_OPENING = """\
+# Config reference
+
+`context-rot.yml` needs only a model and a suite. Paths are relative to it and cannot leave the
+repository.
+
+```yaml
+model: {provider: anthropic, name: claude-haiku-4-5}
+suites:
+  support:
+    prompt: prompts/support.md
+    sessions: [logs/*.jsonl]
+```
+
+Token counts may be written `8k`, `8K`, `8,000` or `8000`, and percentages `5` or `5%`. For
+completion in an editor, point it at [the schema](../schemas/config.schema.json). A suite's `budget`
+overrides the top-level one key by key. The checks of a rule are listed in
+[How replies are graded](grading.md#checks).
+"""
+FIXTURE_OPENING = """\
+# Fixture reference
+
+A fixture is one session in a `.yml` file. [Writing good probes](probes.md) has examples, and
+[the schema](../schemas/fixture.schema.json) gives an editor completion. An unquoted `no`, `007` or
+`1.10` is read as it is spelt.
+"""
+
+
+def rows(schema, prefix, seen):
+    """A table row for each key. A shape that was already spelt out is not repeated."""
+    for name, inner in schema.get("properties", {}).items():
+        path = prefix + name
+        about = inner.get("description", "")
+        choices = inner.get("enum") or inner.get("items", {}).get("enum") or ()
+        if choices and True not in choices:
+            about += f" Values: {', '.join(f'`{choice}`' for choice in choices)}."
+        default = f"`{json.dumps(inner['default'])}`".replace('"', "") if "default" in inner else ""
+        if name in CHECKS and prefix.endswith(("rules[].", "checks.", "when.")):
+            continue
+        yield f"| `{path}` | {'required' if name in schema.get('required', ()) else default} | {about} |"
+        for suffix, child in children(inner):
+            shape = tuple(child.get("properties", ()))
+            if shape and shape not in seen:
+                seen.add(shape)
+                yield from rows(child, f"{path}{suffix}.", seen)
+
+
+def children(schema):
+    yield "", schema
+    yield "[]", schema.get("items", {})
+    if isinstance(schema.get("additionalProperties"), dict):
+        yield ".NAME", schema["additionalProperties"]
+
+
+def table(lines):
+    return "\n".join(["| Key | Default | Meaning |", "|---|---|---|", *lines])
+
+
+def config_page():
+    keys = CONFIG_SCHEMA["properties"]
+    top = {**CONFIG_SCHEMA, "properties": {key: keys[key] for key in keys if key != "suites"}}
+    seen = set()
+    first = table(rows(top, "", seen))
+    suite = table(rows(keys["suites"]["additionalProperties"], "", seen))
+    return f"{CONFIG_OPENING}\n## Top level\n\n{first}\n\n## Each suite, under `suites.NAME`\n\n{suite}\n"
+
+
+def commands_page():
+    root = click.Context(commands, info_name="context-rot", terminal_width=96)
+    sections = [f"# Commands\n\n```text\n{commands.get_help(root)}\n```\n"]
+    for name, command in commands.commands.items():
+        text = command.get_help(click.Context(command, parent=root, info_name=name))
+        sections.append(f"## `{name}`\n\n```text\n{text}\n```\n")
+    return "\n".join(sections)
+
+
+def files():
+    schemas = {"config": CONFIG_SCHEMA, "fixture": FIXTURE_SCHEMA, "report": report_schema()}
+    for name, schema in schemas.items():
+        yield f"schemas/{name}.schema.json", json.dumps(schema, indent=2) + "\n"
+    pages = {
+        "config": config_page(),
+        "fixtures": f"{FIXTURE_OPENING}\n{table(rows(FIXTURE_SCHEMA, '', set()))}\n",
+        "commands": commands_page(),
+    }
+    for name, page in pages.items():
+        yield f"docs/{name}.md", f"{NOTICE}\n\n{page}"
+
+
+def main():
+    stale = {
+        name: text
+        for name, text in files()
+        if not (ROOT / name).exists() or (ROOT / name).read_text(encoding="utf-8") != text
+    }
+    if stale and "--check" in sys.argv:
+        sys.exit(f"Out of date: {', '.join(stale)}. Run `python -m scripts.reference`.")
+    for name, text in stale.items():
+        (ROOT / name).write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
