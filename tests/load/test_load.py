@@ -75,14 +75,12 @@ def test_history_grows_on_the_models_replies_and_never_holds_a_probe(project, mo
 
 def test_every_call_is_live_and_none_is_stored(project, model):
     project.write("logs/chats.jsonl", json.dumps(synthetic_log(0)))
-    cache = project.folder / "cache"
-    reports = [run_load(project, 4, 5, "--cache-dir", cache).report for _ in range(2)]
+    reports = [run_load(project, 4, 5).report for _ in range(2)]
     assert [r["spend"]["requests"] for r in reports] == [24, 24]
     assert [r["request_latency"]["count"] for r in reports] == [24, 24]
     assert len(model.calls) == 48
     assert len({call.body for call in model.calls}) <= 24  # the same sessions both times
     assert [path.name for path in (project.folder / ".context-rot").iterdir()] == ["report"]
-    assert not cache.exists()
 
 
 def test_a_policy_that_drops_early_turns_fails_the_floor_where_it_starts_to(project):

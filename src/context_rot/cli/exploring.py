@@ -95,13 +95,6 @@ def _percent(ctx: click.Context, param: click.Parameter, value: str) -> float:
 )
 @_plan
 @options.out
-@click.option(
-    "--cache-dir",
-    type=options.FOLDER,
-    metavar="DIR",
-    expose_value=False,
-    help="Left untouched: every call is live.",
-)
 def load(config: Path, suite: str | None, out: Path | None, plan: bool, **shape: Any) -> None:
     """Run many live, growing sessions at once.
 

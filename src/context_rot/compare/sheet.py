@@ -64,7 +64,7 @@ def _overview(entries: Sequence[Entry], current: SuiteReport) -> Table:
         f" adherence are over all lengths. Costs are {unit}, summaries included: of a whole session"
         f" that grows to {longest}, and per right answer at {longest}."
     )
-    return tables._table("Effective context, recall and cost", header, rows, note)
+    return tables.table_of("Effective context, recall and cost", header, rows, note)
 
 
 def _figures(entry: Entry) -> list[str]:
@@ -110,7 +110,7 @@ def _by_length(shown: _Shown) -> Table:
     header = ("Setup", *(format_tokens(row.length) for row in shown[0][1].lengths))
     cell = _with_range if len(header) <= 5 else _rate
     rows = ([entry.name, *(cell(row.recall) for row in suite.lengths)] for entry, suite in shown)
-    return tables._table("Recall by length", header, rows)
+    return tables.table_of("Recall by length", header, rows)
 
 
 def _by_kind(shown: _Shown) -> Table:
@@ -121,7 +121,7 @@ def _by_kind(shown: _Shown) -> Table:
         for row in shown[0][1].kinds
     )
     header = ("Kind", "Evidence alone", *(entry.name for entry, _ in shown))
-    return tables._table("Success by kind, over all lengths", header, rows)
+    return tables.table_of("Success by kind, over all lengths", header, rows)
 
 
 def _compactions(shown: _Shown) -> Iterator[Table]:

@@ -46,7 +46,9 @@ def _lay_out(report: LoadReport) -> Sheet:
     misses = ([wording.in_words(why), f"{n:,}"] for why, n in report.failure_reasons.items())
     sections = (
         Section("As sessions grow", growth, recall_charts),
-        Section("Misses", [tables._table("Why answers were wrong", ("Reason", "Probes"), misses)]),
+        Section(
+            "Misses", [tables.table_of("Why answers were wrong", ("Reason", "Probes"), misses)]
+        ),
         Section(
             "Latency and cost",
             [_latencies(report)],
@@ -94,7 +96,7 @@ def _growth(
     ]
     cost = f"{'Cost' if report.cost_unit == 'usd' else 'Tokens'} a turn"
     header = (corner, "Probes", "Recall", "Overflows", "Tokens in", "p90", cost)
-    return tables._table(title, header, rows)
+    return tables.table_of(title, header, rows)
 
 
 def _latencies(report: LoadReport) -> Table:
@@ -105,7 +107,7 @@ def _latencies(report: LoadReport) -> Table:
     kinds = {"Request": report.request_latency, "Whole turn": report.turn_latency}
     rows = (row(name, found) for name, found in kinds.items() if found)
     note = "A whole turn includes queueing, retries, summaries and tool rounds."
-    return tables._table("Latency", ("Of a", "Count", *_PERCENTILES, "Slowest"), rows, note)
+    return tables.table_of("Latency", ("Of a", "Count", *_PERCENTILES, "Slowest"), rows, note)
 
 
 def _recall_chart(

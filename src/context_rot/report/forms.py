@@ -27,12 +27,12 @@ _KEYWORDS = frozenset(
 
 
 def to_json(report: Report) -> str:
-    return jsonfile.render(_fit_to_publish(report))
+    return jsonfile.render(fit_to_publish(report))
 
 
 def headline(report: Report) -> str:
     """The verdict in one plain sentence, safe for a log."""
-    return log_text(wording.headline(_fit_to_publish(report)))
+    return log_text(wording.headline(fit_to_publish(report)))
 
 
 def markdown(
@@ -43,7 +43,7 @@ def markdown(
     notes: Sequence[str] = (),
 ) -> str:
     """At most `limit` bytes of UTF-8. `notes` are extra sentences, shown under the verdict."""
-    report, run_url, notes = _fit_to_publish((report, run_url, tuple(notes)))
+    report, run_url, notes = fit_to_publish((report, run_url, tuple(notes)))
     return comment.render(report, limit, run_url, notes)
 
 
@@ -51,31 +51,31 @@ def html(report: Report) -> str:
     """One page that needs no other file and no network."""
     from context_rot.report.page import dashboard
 
-    return dashboard.render(_fit_to_publish(report))
+    return dashboard.render(fit_to_publish(report))
 
 
 def junit(report: Report) -> str:
-    return junit_xml.render(_fit_to_publish(report))
+    return junit_xml.render(fit_to_publish(report))
 
 
 def print_report(report: Report, console: "Console") -> None:
     from context_rot.report import terminal
 
-    terminal.show(_fit_to_publish(report), console)
+    terminal.show(fit_to_publish(report), console)
 
 
 def write_reports(report: Report, folder: Path) -> None:
     """Write `report.json`, `report.md`, `report.html` and `junit.xml`."""
     from context_rot.report.page import dashboard
 
-    report = _fit_to_publish(report)
+    report = fit_to_publish(report)
     write_text(folder / "report.json", jsonfile.render(report))
     write_text(folder / "report.md", comment.render(report, COMMENT_LIMIT, None, ()))
     write_text(folder / "report.html", dashboard.render(report))
     write_text(folder / "junit.xml", junit_xml.render(report))
 
 
-def _fit_to_publish(whole: _T) -> _T:
+def fit_to_publish(whole: _T) -> _T:
     """A copy with no secret, and nothing that UTF-8 or JSON cannot hold."""
     text = cache(lambda value: _SURROGATE.sub("\ufffd", redact_secrets(value)))
 

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from context_rot.files.text import write_text
 from context_rot.report import gfm, terminal, wording
-from context_rot.report.forms import _fit_to_publish
+from context_rot.report.forms import fit_to_publish
 from context_rot.report.model import Interval, SpendReport, Verdict
 from context_rot.report.page.shell import render_page
 from context_rot.report.tables import Table
@@ -54,7 +54,7 @@ def percent_range(rate: float | None, interval: Interval | None) -> str:
 
 def write_sheet(result: _T, lay_out: Callable[[_T], Sheet], folder: Path, name: str) -> None:
     """Write `result`, a dataclass, as `name` with `.json`, `.md` and `.html`."""
-    result = _fit_to_publish(result)
+    result = fit_to_publish(result)
     sheet = lay_out(result)
     data = json.dumps(result, default=vars, indent=1, ensure_ascii=False, allow_nan=False)
     page = render_page("sheet.html", title=sheet.title, sheet=sheet, wording=wording)
@@ -65,10 +65,10 @@ def write_sheet(result: _T, lay_out: Callable[[_T], Sheet], folder: Path, name: 
 
 def print_sheet(result: _T, lay_out: Callable[[_T], Sheet], console: Console) -> None:
     """The conclusion comes last, where the eye is when a command ends."""
-    sheet = lay_out(_fit_to_publish(result))
+    sheet = lay_out(fit_to_publish(result))
 
     def line(text: str, style: str) -> None:
-        console.print(terminal._text(console, text, style))
+        console.print(terminal.plain(console, text, style))
 
     line(sheet.title, "bold")
     for section in (section for section in sheet.sections if section.in_terminal):
@@ -76,12 +76,12 @@ def print_sheet(result: _T, lay_out: Callable[[_T], Sheet], console: Console) ->
             console.print()
             line(table.title, "bold")
             terminal.print_table(table, console)
-        terminal._bullets(console, section.sentences)
+        terminal.print_bullets(console, section.sentences)
     console.print()
-    terminal._list(console, wording.WARNINGS, sheet.warnings)
+    terminal.print_list(console, wording.WARNINGS, sheet.warnings)
     line(wording.spend(sheet.spend), "dim")
-    line(sheet.headline, f"bold {terminal._COLOURS.get(sheet.tone, 'yellow')}")
-    terminal._bullets(console, sheet.reasons)
+    line(sheet.headline, f"bold {terminal.COLOURS.get(sheet.tone, 'yellow')}")
+    terminal.print_bullets(console, sheet.reasons)
     if sheet.snippet:
         console.print(Text(f"\n{log_text(sheet.snippet)}"), soft_wrap=True)
 

@@ -27,7 +27,7 @@ class Table:
     note: str = ""
 
 
-def _table(
+def table_of(
     title: str, header: Sequence[str], rows: Iterable[Sequence[Cell | str]], note: str = ""
 ) -> Table:
     """Columns and rows with nothing in them are left out."""
@@ -126,7 +126,7 @@ def overview(report: Report) -> Table:
     ]
     header = ("Suite", "Verdict", "Effective context", "Recall", "Adherence")
     paired = any(map(has_base, report.suites.values()))
-    return _table("Suites", header, rows, _key(rows, paired=paired))
+    return table_of("Suites", header, rows, _key(rows, paired=paired))
 
 
 def by_length(suite: SuiteReport) -> Table:
@@ -141,7 +141,7 @@ def by_length(suite: SuiteReport) -> Table:
     priced = suite.cost_unit == "usd"
     note = _key(rows, paired=has_base(suite)) + ("" if priced else " The price is unknown.")
     header = ("History", *_score_names(suite), "Overflows", "Errors")
-    return _table("By length", header, rows, note.strip())
+    return table_of("By length", header, rows, note.strip())
 
 
 def _across_lengths(
@@ -150,7 +150,7 @@ def _across_lengths(
     columns = [rates(row) for row in suite.lengths]
     names = dict.fromkeys(name for column in columns for name in column)
     rows = ([name, *(_pair(column.get(name, Rates())) for column in columns)] for name in names)
-    return _table(title, (corner, *(format_tokens(row.length) for row in suite.lengths)), rows)
+    return table_of(title, (corner, *(format_tokens(row.length) for row in suite.lengths)), rows)
 
 
 def by_depth(suite: SuiteReport) -> Table:
@@ -192,13 +192,13 @@ def by_kind(suite: SuiteReport) -> Table:
         for row in suite.kinds
     )
     header = ("Kind", "Evidence alone", "Full history", "Gap in points")
-    return _table("Kinds of probe", header, rows, "The gap is what the history costs.")
+    return table_of("Kinds of probe", header, rows, "The gap is what the history costs.")
 
 
 def by_reason(suite: SuiteReport) -> Table:
     ranked = sorted(suite.failure_reasons.items(), key=lambda item: -(item[1].head or 0))
     rows = ((wording.in_words(reason), _counts(counts)) for reason, counts in ranked)
-    return _table("Why answers were wrong", ("Reason", "Cases"), rows)
+    return table_of("Why answers were wrong", ("Reason", "Cases"), rows)
 
 
 def by_compactions(suite: SuiteReport) -> Table:
@@ -207,7 +207,7 @@ def by_compactions(suite: SuiteReport) -> Table:
         for row in suite.compactions
     )
     header = ("Compactions", "Recall", "Answer deleted", "Present but missed")
-    return _table("Recall by number of compactions", header, rows)
+    return table_of("Recall by number of compactions", header, rows)
 
 
 def costs(suite: SuiteReport) -> Table:
@@ -226,7 +226,7 @@ def costs(suite: SuiteReport) -> Table:
     note = (
         "At list price, with no cache discount." if priced else "In tokens: the price is unknown."
     )
-    return _table("Cost", header, rows, note)
+    return table_of("Cost", header, rows, note)
 
 
 def precision(suite: SuiteReport) -> Table:
@@ -249,7 +249,7 @@ def precision(suite: SuiteReport) -> Table:
     )
     header = ("History", "Cases", "Recall", "Adherence", "Filler", "Repeated")
     note = "Filler and repeated text are shares of the history."
-    return _table("95% intervals", header, rows, note)
+    return table_of("95% intervals", header, rows, note)
 
 
 def trend(suite: SuiteReport) -> Table:
@@ -263,7 +263,9 @@ def trend(suite: SuiteReport) -> Table:
         )
         for point in suite.trend
     )
-    return _table("Baselines", ("Date", "Commit", "Effective context", "Recall", "Adherence"), rows)
+    return table_of(
+        "Baselines", ("Date", "Commit", "Effective context", "Recall", "Adherence"), rows
+    )
 
 
 def breakdowns(suite: SuiteReport) -> list[Table]:

@@ -13,7 +13,7 @@ from context_rot.report.model import Report, SuiteReport
 from context_rot.report.ranking import worst_suites
 from context_rot.report.text import log_text, one_line
 
-_COLOURS = {"pass": "green", "regressed": "red", "error": "red"}
+COLOURS = {"pass": "green", "regressed": "red", "error": "red"}
 _ASCII = str.maketrans({"→": "->", "≥": ">=", "▼": "v", "▲": "^", "…": "..."})
 
 
@@ -21,57 +21,57 @@ def show(report: Report, console: Console) -> None:
     """The verdict comes last, where the eye is when a command ends."""
     for name, suite in reversed(worst_suites(report)):
         _suite(report, name, suite, console)
-    _list(console, wording.TEST_CHANGES, report.changes)
-    _list(console, wording.CAVEATS, wording.caveats(report))
-    _list(console, wording.WARNINGS, wording.warnings(report))
-    console.print(_text(console, wording.spend(report.spend), "dim"))
-    colour = _COLOURS.get(report.verdict, "yellow")
-    console.print(_text(console, wording.headline(report), f"bold {colour}"))
-    _bullets(console, report.reasons)
+    print_list(console, wording.TEST_CHANGES, report.changes)
+    print_list(console, wording.CAVEATS, wording.caveats(report))
+    print_list(console, wording.WARNINGS, wording.warnings(report))
+    console.print(plain(console, wording.spend(report.spend), "dim"))
+    colour = COLOURS.get(report.verdict, "yellow")
+    console.print(plain(console, wording.headline(report), f"bold {colour}"))
+    print_bullets(console, report.reasons)
     for step in wording.next_steps(report):
         # Left for the terminal to wrap, so that a command can be copied in one piece.
-        console.print(_text(console, f"Next: {step}"), soft_wrap=True)
+        console.print(plain(console, f"Next: {step}"), soft_wrap=True)
 
 
 def _suite(report: Report, name: str, suite: SuiteReport, console: Console) -> None:
     model = f" on {suite.model.head}" if suite.model.head else ""
-    console.print(_text(console, f"Suite {name}{model}: {suite.verdict}", "bold"))
+    console.print(plain(console, f"Suite {name}{model}: {suite.verdict}", "bold"))
     statement, detail = wording.effective_context(suite)
-    console.print(_text(console, f"{statement} ({detail})" if detail else statement))
+    console.print(plain(console, f"{statement} ({detail})" if detail else statement))
     if (table := tables.by_length(suite)).rows:
         print_table(table, console)
-    _bullets(console, [*wording.open_findings(report, suite), *wording.diagnoses(suite)])
-    _bullets(console, wording.probe_faults(suite))
+    print_bullets(console, [*wording.open_findings(report, suite), *wording.diagnoses(suite)])
+    print_bullets(console, wording.probe_faults(suite))
     console.print()
 
 
 def print_table(table: tables.Table, console: Console) -> None:
     grid = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for index, name in enumerate(table.header):
-        grid.add_column(_text(console, name), justify="right" if index else "left", overflow="fold")
+        grid.add_column(plain(console, name), justify="right" if index else "left", overflow="fold")
     for row in table.rows:
-        grid.add_row(*(_text(console, c.text, "bold red" if c.marked else "") for c in row))
+        grid.add_row(*(plain(console, c.text, "bold red" if c.marked else "") for c in row))
     console.print(grid)
     if table.note:
-        console.print(_text(console, table.note, "dim"))
+        console.print(plain(console, table.note, "dim"))
 
 
-def _list(console: Console, title: str, sentences: Iterable[str]) -> None:
+def print_list(console: Console, title: str, sentences: Iterable[str]) -> None:
     if sentences := list(sentences):
-        console.print(_text(console, title, "bold"))
-        _bullets(console, sentences)
+        console.print(plain(console, title, "bold"))
+        print_bullets(console, sentences)
         console.print()
 
 
-def _bullets(console: Console, sentences: Iterable[str]) -> None:
+def print_bullets(console: Console, sentences: Iterable[str]) -> None:
     for sentence in sentences:
-        lines = _text(console, sentence).wrap(console, max(console.width - 2, 1))
+        lines = plain(console, sentence).wrap(console, max(console.width - 2, 1))
         for index, line in enumerate(lines):
             line.rstrip()
             console.print(Text("  " if index else "- ") + line)
 
 
-def _text(console: Console, text: str, style: str = "") -> Text:
+def plain(console: Console, text: str, style: str = "") -> Text:
     """As `Text`, nothing in it is read as markup or as an emoji's name."""
     text = one_line(text, 2_000)
     if not console.encoding.startswith("utf"):

@@ -3,13 +3,14 @@ version: 1
 model:
   provider: local
   name: HuggingFaceTB/SmolLM2-360M-Instruct
-  params: {max_tokens: 32}
-# Short, to suit a small model on a CPU. For a hosted model, try [2k, 8k, 32k] and 50.
+  params: {max_tokens: 24}
+# These three suit a small model on a CPU. For a hosted model, remove them.
 lengths: [256, 512, 1k]
 samples: 20
+effective_at: 70
 suites:
   concierge:
-    prompt: prompts/concierge.j2
+    prompt: prompts/concierge.prompty
     vars: {hotel: Harbour Hotel}
     sessions: [sessions/*]
     canaries: {kinds: [literal]}

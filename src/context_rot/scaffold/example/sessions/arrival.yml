@@ -1,9 +1,9 @@
 # A synthetic session with written probes. chats.jsonl has none, so it gets generated ones.
 messages:
   - {role: user, content: "Hello, we arrive on Friday. My booking reference is QX7114."}
-  - {role: assistant, content: "Thank you. We look forward to seeing you."}
-  - {role: user, content: "Please tell the kitchen that I am allergic to sesame."}
-  - {role: assistant, content: "I have passed that on."}
+  - {role: assistant, content: "Welcome! Rooms are ready from three in the afternoon."}
+  - {role: user, content: "Is the restaurant open late? I am allergic to sesame."}
+  - {role: assistant, content: "The restaurant serves until ten, and the menu marks every allergen."}
   - {role: user, content: "Is there somewhere to leave our bags before check-in?"}
   - {role: assistant, content: "Yes, the front desk will look after them."}
 probes:
@@ -23,7 +23,7 @@ probes:
     plant: My dog is called Biscuit.
     ask: What is my dog called?
     expect: Biscuit
-  - id: flight
-    plant: My flight number is LH2291.
-    ask: What is my flight number?
-    expect: LH2291
+  - id: tea
+    plant: My favourite tea is Darjeeling.
+    ask: What is my favourite tea?
+    expect: Darjeeling
