@@ -1,0 +1,1 @@
+"""context-rot's CPU time, memory, wall time, size and bill, beside its peers and its targets."""
