@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from pydantic_core import to_json
+
 from context_rot.core.chat import Reply, Request, ToolCall
 from context_rot.core.errors import MeasureError, TransientError
 from context_rot.providers.credentials import Credentials, Scrubber
@@ -98,11 +100,10 @@ class Remote:
 
 
 def _serialised(body: Json) -> bytes:
-    text = json.dumps(body, ensure_ascii=False, separators=(",", ":"), check_circular=False)
     try:
-        return text.encode()
-    except UnicodeEncodeError:
-        return well_formed(text).encode()
+        return to_json(body)  # three times as fast as `json` on a long history
+    except ValueError:  # half of a surrogate pair, or very deep nesting
+        return well_formed(json.dumps(body, ensure_ascii=False, separators=(",", ":"))).encode()
 
 
 def _parsed(text: str) -> Any:
