@@ -29,6 +29,10 @@ class Haystack:
         self._commaless = re.sub(r",(?<=[0-9],)(?=[0-9]{2,3}(?![0-9]))", "", self.text)
 
     def holds(self, answer: str) -> bool:
+        readings = _readings(answer)
+        # Each exchange of filler is asked for each answer, and nearly all end here.
+        if readings and not any(map(self._may_hold, readings)):
+            return False
         return bool(self.find(answer))
 
     def find(self, answer: str) -> list[Span]:
