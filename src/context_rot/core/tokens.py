@@ -33,7 +33,8 @@ class Tokenizer:
         return count
 
     def messages(self, messages: Iterable[Message]) -> int:
-        return sum(map(self.message, messages))
+        known = self._counts.get  # a run looks up millions, so a hit is spared the call
+        return sum([known(message.digest) or self.message(message) for message in messages])
 
     def request(self, request: Request) -> int:
         declared = [
