@@ -1,5 +1,6 @@
 """The command group, and how a failure becomes a message and an exit code."""
 
+import gc
 from typing import Any
 
 import click
@@ -9,6 +10,8 @@ from context_rot.core.errors import ContextRotError
 
 _INTERRUPTED = 130
 _COULD_NOT_MEASURE = 3
+# A run makes many small objects and few cycles, so Python's default of 700 mostly wastes time.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
 class _Commands(click.Group):
@@ -50,6 +53,7 @@ def main() -> None:
     Exit codes: 0 pass, accepted, inconclusive or skipped; 1 regressed; 2 bad usage or input;
     3 could not measure.
     """
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
 
 
 for _command in (*starting.COMMANDS, *measuring.COMMANDS, *exploring.COMMANDS):
