@@ -24,7 +24,8 @@ from context_rot.replies import pricing
 
 _MOST_READ = 6_000
 _MOST_WRITTEN = 4_000  # reasoning counts against it
-_SMALL_WINDOW = 4_000
+_ASSUMED_WINDOW = 8_000
+_WINDOW_ON_A_CPU = 2_000
 _LONGEST_TURN = 1_000
 _LONGEST_ANSWER = 60
 _SHAPES_REPLIES = re.compile(r"max_?\w*tokens|num_predict|stop\w*|response_format", re.I)
@@ -52,9 +53,9 @@ class Drafter:
     @classmethod
     def of(cls, model: Model) -> "Drafter":
         """The suite's model, with room for a longer reply than its application may allow."""
-        window = pricing(model).window or 2 * _SMALL_WINDOW
+        window = pricing(model).window or _ASSUMED_WINDOW
         # On a CPU, time runs out long before the window does.
-        window = min(window, _SMALL_WINDOW) if model.provider == "local" else window
+        window = min(window, _WINDOW_ON_A_CPU) if model.provider == "local" else window
         reads, writes = min(_MOST_READ, window // 3), min(_MOST_WRITTEN, window // 6)
         params = {k: v for k, v in model.params.items() if not _SHAPES_REPLIES.fullmatch(k)}
         writes = max(writes, output_limit(replace(model, params=params)) or 0)

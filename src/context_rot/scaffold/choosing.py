@@ -75,7 +75,7 @@ def settle_prompt(repo: Repository, wishes: Wishes, guide: Guide) -> PromptSourc
     if typed := guide.ask("No prompt was found. Its file, or module:function"):
         return _typed_prompt(repo, typed, wishes.prompt_key)
     raise InputError(
-        repo.from_shell(repo.folder),
+        str(repo.root / repo.folder),
         "no prompt was found here, so nothing was written",
         "Name its file with `--prompt FILE`. If your code builds it, name a Python function that"
         f" returns it, with `--prompt module:function`. {_SAMPLE}",
@@ -131,7 +131,7 @@ def _session_globs(repo: Repository, wishes: Wishes, guide: Guide) -> tuple[list
         typed = (guide.ask("No logs were found. A file, folder or glob, which may be anywhere"),)
     if not any(typed):
         raise InputError(
-            repo.from_shell(repo.folder),
+            str(repo.root / repo.folder),
             "no logs of conversations were found here, so nothing was written",
             "Name them with `--sessions PATH`; from outside the repository they are imported. One"
             ' is enough, even a file that holds {"messages": [{"role": "user", "content": "Hi"},'
