@@ -65,7 +65,7 @@ def suites_reading(project: Project, file: Path) -> list[Suite]:
 def bare_project(options: Options) -> Project:
     """The config alone: the sessions that it names may be those about to be imported."""
     tree, path = locate_config(options.config)
-    return Project(options, tree, load_config(tree, path), {})
+    return Project(options, tree, load_config(tree, path, tree.root), {})
 
 
 def choose_suite(project: Project, name: str | None, out: Path) -> Suite:

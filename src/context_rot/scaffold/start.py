@@ -87,7 +87,7 @@ def _new_config(
 
 
 def _load(repo: Repository, text: str) -> Config:
-    return load_config(MemoryTree({repo.config: text}), repo.config)
+    return load_config(MemoryTree({repo.config: text}), repo.config, repo.root)
 
 
 def _troubles_in_ci(repo: Repository, config: Config, workflows: Iterable[str]) -> Iterator[str]:
