@@ -3,26 +3,28 @@
 python bare_loop.py BASE_URL CONCURRENCY EXPECTED FILE...
 """
 
-import asyncio
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
-import httpx
 
+def main(base_url: str, concurrency: str, expected: str, *files: str) -> None:
+    width = int(concurrency)
 
-async def main(base_url: str, concurrency: str, expected: str, *files: str) -> None:
-    waiting = iter(files)
+    def work(first: int) -> None:
+        with closing(HTTPConnection(base_url.removeprefix("http://"))) as connection:
+            for file in files[first::width]:
+                body = {"model": "simulated", "messages": json.loads(Path(file).read_bytes())}
+                connection.request("POST", "/chat/completions", json.dumps(body).encode())
+                reply = json.load(connection.getresponse())
+                assert expected in reply["choices"][0]["message"]["content"]
 
-    async def work(client: httpx.AsyncClient) -> None:
-        for file in waiting:
-            body = {"model": "simulated", "messages": json.loads(Path(file).read_bytes())}
-            response = await client.post("/chat/completions", json=body)
-            assert expected in response.json()["choices"][0]["message"]["content"]
-
-    async with httpx.AsyncClient(base_url=base_url, timeout=None) as client:
-        await asyncio.gather(*(work(client) for _ in range(int(concurrency))))
+    with ThreadPoolExecutor(width) as pool:
+        list(pool.map(work, range(width)))
 
 
 if __name__ == "__main__":
-    asyncio.run(main(*sys.argv[1:]))
+    main(*sys.argv[1:])
