@@ -4,6 +4,7 @@ python -m scripts.reference [--check]
 """
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -24,7 +25,7 @@ CONFIG_OPENING = """\
 repository.
 
 ```yaml
-model: {provider: anthropic, name: claude-haiku-4-5}
+model: {provider: anthropic, name: claude-haiku-5-5}
 suites:
   support:
     prompt: prompts/support.md
@@ -56,7 +57,8 @@ def rows(schema, prefix, seen):
         default = f"`{json.dumps(inner['default'])}`".replace('"', "") if "default" in inner else ""
         if name in CHECKS and prefix.endswith(("rules[].", "checks.", "when.")):
             continue
-        yield f"| `{path}` | {'required' if name in schema.get('required', ()) else default} | {about} |"
+        default = "required" if name in schema.get("required", ()) else default
+        yield f"| `{path}` | {default} | {about} |"
         for suffix, child in children(inner):
             shape = tuple(child.get("properties", ()))
             if shape and shape not in seen:
@@ -81,7 +83,9 @@ def config_page():
     seen = set()
     first = table(rows(top, "", seen))
     suite = table(rows(keys["suites"]["additionalProperties"], "", seen))
-    return f"{CONFIG_OPENING}\n## Top level\n\n{first}\n\n## Each suite, under `suites.NAME`\n\n{suite}\n"
+    suite = re.sub(r"(?m)^(\| `(lengths|samples|budget)` \|)[^|]*", r"\1 the top level's ", suite)
+    parts = ("## Top level", first, "## Each suite, under `suites.NAME`", suite)
+    return CONFIG_OPENING + "".join(f"\n{part}\n" for part in parts)
 
 
 def commands_page():

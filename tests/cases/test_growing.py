@@ -73,6 +73,18 @@ def test_a_long_session_is_cut_round_its_evidence_in_order_and_at_varied_depths(
     assert {context.cases[0].band for context in contexts} == {"start", "middle", "end"}
 
 
+def test_a_session_that_fills_its_length_still_gives_a_new_history_each_time():
+    built = design([replace(session(0, 60), probes=(IN_TRANSCRIPT,))], lengths=(1_000,))
+    repeats = [built.again(built.ladder[0].cases[0], str(n)).context for n in range(10)]
+    contexts = [*built.ladder, *islice(built.fresh(1_000, "seed"), 20), *repeats]
+    assert len({context.digest for context in contexts}) == len(contexts) == 80
+
+
+def test_a_history_that_cannot_vary_counts_once():
+    built = design([replace(SESSIONS[0], probes=(IN_TRANSCRIPT,))], lengths=(40,))
+    assert len(built.ladder) == 1
+
+
 def test_filler_never_holds_an_answer():
     probe = Probe(
         "p", "With what?", Expect(any=("damp cloth",)), plants=(Plant.said("A damp cloth."),)

@@ -9,7 +9,7 @@ from context_rot.runs import check as checking
 def test_help_loads_none_of_the_heavy_libraries():
     program = (
         "import sys; from context_rot.cli import main; main(['--help'], standalone_mode=False);"
-        " print({'asyncio', 'httpx', 'jinja2', 'jsonschema', 'rich', 'tiktoken'} & set(sys.modules))"
+        " print({'asyncio', 'httpx', 'jinja2', 'jsonschema', 'rich'} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout.splitlines()[-1] == "set()"

@@ -85,7 +85,8 @@ def test_a_model_inherits_its_endpoint_only_when_it_names_no_provider():
 
 def test_a_variant_changes_only_what_it_names():
     support = suite(
-        "    vars: {a: 1, b: 2}\n    variants:\n      short: {history: {keep_last: 1k}, vars: {b: 3}}"
+        "    vars: {a: 1, b: 2}\n"
+        "    variants:\n      short: {history: {keep_last: 1k}, vars: {b: 3}}"
     )
     short = support.variants["short"]
     assert (short.history.keep_last, short.vars) == (1000, {"a": 1, "b": 3})
@@ -93,8 +94,8 @@ def test_a_variant_changes_only_what_it_names():
 
 
 def test_a_snapshot_restores_the_setup_without_the_values_of_headers():
-    headers = "headers: {X-Key: hunter2-hunter2, X-Team: '${TEAM}'}, params: {temperature: 0.70}"
-    text = MINIMAL.replace("gpt-x", f"gpt-x, {headers}")
+    headers = "headers: {X-Key: hunter2-hunter2, X-Team: '${TEAM}', X-Both: 'hunter2:${PIN}'}"
+    text = MINIMAL.replace("gpt-x", f"gpt-x, {headers}, params: {{temperature: 0.70}}")
     text += "    vars: {v: 1.10}\n    history: {summarize: {at: 4k, model: {name: small}}}"
     setup = load(text).suites["support"].setup
     stored = json.dumps(setup.written)
@@ -125,7 +126,10 @@ def test_a_snapshot_restores_the_setup_without_the_values_of_headers():
         ("samples: many", r":6: .*Write a whole number"),
         ("lengths: []", r":6: .*is empty"),
         ("lengths: [2, 8]", r":6: .*2 tokens"),
-        ("budget: {min_recall: 0.8}", r":6: .*For 80% write `80`"),
+        ("budget: {min_recall: 0.8}", r":6: .*Write `80%`"),
+        ("budget: {cost_increase: 0.2}", r":6: .*Write `20%`, or `0.2%`"),
+        ("budget: {min_recall: 1}", r":6: .*from `0%` to `100%`"),
+        ("    model: {params: {api_key: abc}}", r":6: .*holds a secret"),
         ("budget: {spend_usd: -1}", r":6: .*zero or more"),
         ("version: 2\nnew_key: 1", r":6: .*Upgrade"),
     ],

@@ -29,6 +29,10 @@ def test_figures_read_naturally():
     ]
 
 
+def test_an_amount_that_rounds_up_gains_no_digit():
+    assert list(map(format_usd, (0.0999, 0.00999))) == ["$0.10", "$0.010"]
+
+
 def test_the_estimate_that_baselines_pin_does_not_change():
     assert estimate_tokens('Booking QX7-114 costs $1,250.\n\n{"extraordinarily": "東京"}') == 20
 

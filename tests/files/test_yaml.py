@@ -64,6 +64,7 @@ def test_questions_and_addresses_need_no_quotes_inside_braces():
 
 def test_anchors_and_merges_work():
     assert read("a: &a {x: 1, y: 2}\nb: {<<: *a, y: 3}")["b"] == {"x": 1, "y": 3}
+    assert read('"<<": {x: 1}') == {"<<": {"x": 1}}
 
 
 def test_a_tag_constructs_nothing():

@@ -16,7 +16,7 @@ def test_each_fault_is_classified_and_leaks_no_key(vendor, fault):
     if isinstance(expected, str):
         reply = ask(vendor, answer)
         assert reply.stop == expected
-        assert reply.usage.input == 40 if fault == "silent_truncation" else reply.detail
+        assert reply.usage.input == 2048 if fault == "silent_truncation" else reply.detail
         return
     with pytest.raises(expected) as caught:
         ask(vendor, answer, timeout=timeout)

@@ -56,19 +56,29 @@ def test_a_pull_request_cannot_grade_itself(project, repo):
     assert "Rule `brief` is removed" in changes
 
 
-def test_renaming_a_suite_does_not_escape_it(project, repo):
+def test_a_renamed_suite_keeps_its_base(project, repo):
+    project.settings["suites"] = {"renamed": {**project.suite, "history": {"keep_last": 200}}}
+    for run in (pull_request(project), project.check()):
+        assert (run.code, list(run.report["suites"])) == (1, ["renamed"])
+        assert "Suite `support` is renamed `renamed`." in run.report["changes"]
+
+
+def test_an_added_suite_is_measured_alone_and_a_removed_one_is_still_checked(project, repo):
+    project.settings["suites"]["other"] = {**project.suite, "prompt": "other.md"}
+    project.write("other.md", "Be brief.")
+    run = pull_request(project)
+    assert (run.report["verdict"], run.report["suites"]["other"]["base_state"]) == ("pass", "none")
+    repo.commit()
     project.prompt(FORGETFUL)
-    project.settings["suites"] = {"renamed": project.suite}
-    run = pull_request(project)
-    assert (run.code, run.suite["verdict"]) == (1, "regressed")
-    assert run.report["suites"]["renamed"]["base_state"] == "none"
+    del project.settings["suites"]["support"]
+    assert pull_request(project).suite["verdict"] == "regressed"
 
 
-def test_a_suite_removed_with_its_files_is_not_a_pass(project, repo):
+def test_a_suite_replaced_past_recognition_is_not_a_pass(project, repo):
     (project.folder / "prompt.md").rename(project.folder / "other.md")
-    project.settings["suites"] = {"other": {**project.suite, "prompt": "other.md"}}
+    project.settings["suites"] = {"other": {"prompt": "other.md", "sessions": "logs/*.jsonl"}}
     run = pull_request(project)
-    assert (run.code, run.report["verdict"]) == (0, "inconclusive")
+    assert (run.code, run.report["verdict"], len(run.report["reasons"])) == (0, "inconclusive", 2)
     assert project.check("--base", "main", "--fail-on", "inconclusive").code == 1
 
 
@@ -76,9 +86,39 @@ def test_a_pull_request_cannot_lift_the_cap_by_editing_the_price(project, repo, 
     project.settings["model"]["price"] = {"input": 1000, "output": 1000}
     project.save()
     repo.commit()
-    project.settings["model"]["price"] = {"input": 0, "output": 0}
-    project.prompt("Be polite.")
+    project.settings["model"].update(price={"input": 0, "output": 0}, base_url=model.base_url + "/")
+    run = pull_request(project)
+    assert (run.code, model.calls) == (3, [])
+    assert "The price of" in run.report["changes"][0]
+
+
+def test_a_cap_that_is_too_low_does_not_block_the_change_that_raises_it(project, repo, model):
+    project.settings.update(lengths=["20k"], budget={"spend_tokens": "10k"})
+    project.save()
+    repo.commit()
+    project.settings["budget"] = {"spend_tokens": "10M"}
+    assert (pull_request(project).report["verdict"], model.calls) == ("inconclusive", [])
+    project.prompt(FORGETFUL)
     assert (pull_request(project).code, model.calls) == (3, [])
+
+
+def test_an_acceptance_does_not_cover_a_change_that_only_a_hook_can_see(project):
+    project.write("bot.py", "def prompt():\n    return open('.hidden/system.md').read()\n")
+    project.suite["prompt"] = {"python": "bot:prompt"}
+    project.settings["samples"] = 1
+    project.save()
+    digests = []
+    for text in ("One.", "Two.", "One."):
+        project.write(".hidden/system.md", text)
+        digests.append(project.check().report["setup_digest"])
+    assert digests[0] == digests[2] != digests[1]
+
+
+def test_an_outage_of_the_base_does_not_let_drift_be_blamed_on_the_change(project, repo, model):
+    model.change(misses=0.6)
+    model.intercept = lambda call: None if "max_tokens" in call.json else Answer("down", 503)
+    project.settings["model"]["params"] = {"max_tokens": 99}
+    assert pull_request(project).code == 3
 
 
 def test_an_edited_grader_regrades_both_sides_without_a_call(project, repo, model):
@@ -147,6 +187,13 @@ def test_a_retired_model_is_compared_by_its_stored_replies(project, repo, model,
     if code:
         assert run.suite["base_state"] == "stored_only"
         assert "No such model" in run.report["warnings"][0]
+
+
+def test_too_few_stored_replies_of_a_retired_model_are_not_a_pass(project, repo, model):
+    model.retired.add("simulated")
+    project.settings["model"]["name"] = "newer"
+    project.write("logs/chats.jsonl", synthetic_log(77))
+    assert pull_request(project).report["verdict"] == "inconclusive"
 
 
 def test_a_base_that_lacks_a_new_variable_is_compared_by_its_stored_replies(project):

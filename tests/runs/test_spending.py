@@ -46,6 +46,22 @@ def test_plan_calls_no_model_and_foresees_the_first_look(project, model):
     assert look["input_tokens_range"][0] < look["input_tokens_range"][1], "an unknown tokenizer"
 
 
+def test_plan_foresees_the_judgements_of_stored_replies(project):
+    project.record()
+    project.suite["rules"] = [{"judge": "Is kind."}]
+    project.save()
+    assert plan(project)["next_run"]["requests"] == project.check().report["spend"]["requests"] > 0
+
+
+def test_a_check_says_when_it_cannot_measure_what_the_config_asks(project):
+    project.write("logs/a.yml", fixture({**LOCKER, "expect": ["a", "the", "to", "of", "with"]}))
+    project.settings["budget"] = {"min_effective_context": "64k"}
+    project.save()
+    warnings = "\n".join(project.check().report["warnings"])
+    assert "At 3k a history reaches only" in warnings
+    assert "checked only up to 3k" in warnings
+
+
 def test_plan_never_shows_an_unknown_price_as_nothing(project):
     output = project.run("plan").output
     assert "price unknown" in output

@@ -33,6 +33,17 @@ def test_a_rule_that_would_hide_the_baseline_is_pointed_out(newcomer):
     assert "Git ignores .context-rot/baseline.json" in run.output
 
 
+def test_workflows_cover_every_config_and_key_and_extras_can_be_added_later(newcomer):
+    other = "model: {provider: gemini, name: g}\nsuites: {s: {prompt: p.md, sessions: logs}}"
+    user = newcomer(USUAL | {"apps/search/context-rot.yml": other})
+    user.init("--provider", "anthropic")
+    user.init("--workflow", "drift", "--workflow", "forks")
+    for workflow in (WORKFLOW, ".github/workflows/context-rot-drift.yml"):
+        for text in ("apps/search/context-rot.yml", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"):
+            assert text in user.text(workflow)
+    assert (user.folder / ".github/workflows/context-rot-forks.yml").exists()
+
+
 def test_a_second_run_overwrites_nothing_and_adds_what_is_missing(newcomer):
     user = newcomer()
     user.init("--provider", "anthropic", "--no-workflows")

@@ -21,16 +21,15 @@ from tests.support.repo import Repo
 ROOT = Path(__file__).parents[2]
 OWN = sorted((ROOT / ".github/workflows").glob("*.yml"))
 CHECK, BASELINE = (f".github/workflows/context-rot{end}.yml" for end in ("", "-baseline"))
-KEY = {"key_env": "OPENAI_API_KEY", "extras": EXTRAS}
+KEY = {"keys": ["OPENAI_API_KEY"], "extras": EXTRAS}
 KINDS = {
     "plain": workflow_files("context-rot.yml", **KEY),
-    "local": workflow_files(
-        "context-rot.yml", key_env=None, local_model=True, requirements="requirements.txt"
-    ),
+    "local": workflow_files("context-rot.yml", local_model=True, requirements="requirements.txt"),
     "monorepo": workflow_files(
         "apps/support/context-rot.yml", more_configs=["apps/search/context-rot.yml"], **KEY
     ),
-    "keyless": workflow_files("it's #1: ü.yml", key_env=None, default_branch="1.0"),
+    "keyless": workflow_files("it's #1: ü.yml", default_branch="1.0"),
+    "two keys": workflow_files("a.yml", keys=["A_KEY", "B_KEY"]),
     "hooks": workflow_files("a.yml", in_container=False, requirements=".", **KEY),
     "both": workflow_files("a.yml", more_configs=["a.yaml", "日本.yml"], local_model=True, **KEY),
 }
@@ -126,11 +125,11 @@ def test_odd_names_reach_the_workflow_as_they_are():
 
 
 @pytest.mark.parametrize(
-    "wrong", [{"config": "${{ x }}.yml"}, {"key_env": "sk-123 }}"}, {"extras": ["fork"]}]
+    "wrong", [{"config": "${{ x }}.yml"}, {"keys": ["sk-123 }}"]}, {"extras": ["fork"]}]
 )
 def test_what_no_workflow_can_hold_is_refused(wrong):
     with pytest.raises(InputError):
-        workflow_files(**{"config": "context-rot.yml", "key_env": None} | wrong)
+        workflow_files(**{"config": "context-rot.yml"} | wrong)
 
 
 def test_the_fork_workflow_runs_nothing_of_the_fork_and_holds_no_key():

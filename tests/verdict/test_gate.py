@@ -1,6 +1,6 @@
 """The gate on scripted results. Its error rates are measured by benchmarks/gate.py."""
 
-from itertools import count
+from itertools import count, cycle
 
 import pytest
 
@@ -25,7 +25,9 @@ class Play:
         for number in count():
             if number == rounds or not (asked := gate.wanted().get("suite")):
                 break
-            repeats = {r: self.pair(fresh, *map(int, r.case.split("/")), "") for r in asked.repeats}
+            repeats = {
+                r: self.pair(fresh, *map(int, r.case.split("/")), str(r)) for r in asked.repeats
+            }
             measured = self.pairs(fresh, asked.contexts)
             self.calls += 2 * (len(measured) + len(repeats))
             gate.observe("suite", asked, measured, repeats)
@@ -62,6 +64,14 @@ def test_a_glaring_drop_is_confirmed_in_few_calls():
     assert play.results == [("recall", "confirmed")]
     assert play.findings[0].lengths == (8000,)
     assert play.calls <= 80
+
+
+def test_a_length_that_was_only_unlucky_is_not_named_with_the_one_that_lost():
+    def unlucky(length, number):
+        return (RIGHT, WRONG) if number < 4 else lost_when_long(length, number)
+
+    findings = Play(unlucky, lost_when_long).findings
+    assert {finding.lengths for finding in findings if finding.status == "confirmed"} == {(8000,)}
 
 
 def test_stored_replies_alone_never_block():
@@ -114,6 +124,26 @@ def test_a_critical_probe_blocks_only_if_it_fails_again_and_not_on_the_base():
     assert Play(once).results == [("critical", "confirmed")]
     assert Play(once, lambda *_: (critical(True),) * 2).results == [("critical", "cleared")]
     assert Play(once, lambda *_: (critical(False),) * 2).results == [("critical", "cleared")]
+
+
+def test_with_no_base_to_run_a_critical_probe_blocks_only_if_it_always_fails():
+    def once(length, number):
+        return critical(True), critical((length, number) != (8000, 0))
+
+    flaky = cycle([False, False, True])
+    always = Play(once, lambda *_: (None, critical(False)), base_runs=False)
+    often = Play(once, lambda *_: (None, critical(next(flaky))), base_runs=False)
+    assert (always.results, often.results) == (
+        [("critical", "confirmed")],
+        [("critical", "cleared")],
+    )
+
+
+def test_an_overflow_that_could_not_be_asked_again_does_not_block():
+    gate = Gate({"s": FirstLook([Pair("a", 1000, "", Score(), Score(overflow=True))], Budget())})
+    while asked := gate.wanted().get("s"):
+        gate.observe("s", asked, [], dict.fromkeys(asked.repeats))
+    assert [finding.status for finding in gate.findings("s")] == ["inconclusive"]
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ class Design:
     @cached_property
     def ladder(self) -> list[Context]:
         """Each slot at each length, so that lengths differ in nothing but length."""
-        return [self._grower.grow(slot, n) for n in self._suite.lengths for slot in self.slots]
+        return _distinct(self._grower.grow(s, n) for n in self._suite.lengths for s in self.slots)
 
     @cached_property
     def focused(self) -> list[Context]:
@@ -61,5 +61,5 @@ def _needs_evidence(probe: Probe) -> bool:
 
 
 def _distinct(contexts: Iterable[Context]) -> list[Context]:
-    """A written probe may be in several slots, but has one control."""
+    """Slots of one written probe can come out the same, and a case counts once."""
     return list({c.cases[0].id: c for c in contexts}.values())

@@ -17,6 +17,7 @@ _CLOSE_ENOUGH = 0.005
 _MISSES_IN_A_ROW = 60
 # A clipped result takes at most this share of a history, which leaves room to vary depths.
 _CLIPPED_SHARE = 0.25
+_FRESH_FILLER_SHARE, _LEAST_FRESH_FILLER = 0.05, 60
 
 
 class Grower:
@@ -79,7 +80,12 @@ class Grower:
         room -= size(kept.values())
         secrets = _answers(probe for probe in slot.probes if not probe.evidence)
         first = needed[0] if needed else 0
-        before, after = range(first), range(first, len(exchanges))
+        before, after = list(range(first)), list(range(first, len(exchanges)))
+        if slot.again:
+            # A session that fills the length would otherwise give one history, whatever the seed.
+            room -= max(_LEAST_FRESH_FILLER, int(length * _FRESH_FILLER_SHARE))
+            dice = Dice("own", slot.filler_seed)
+            before, after = _from_anywhere(before, dice), _from_anywhere(after, dice)
         # When not all fits, what is kept on each side of the evidence decides its depth.
         for indexes, spared in ((before, int(room * (1 - depth))), (after, 0), (before, 0)):
             misses = 0
@@ -127,6 +133,11 @@ class Grower:
         if piece.tokens <= room:
             return piece
         return clip(piece, min(room, int(length * _CLIPPED_SHARE)), self._tokenizer)
+
+
+def _from_anywhere(indexes: list[int], dice: Dice) -> list[int]:
+    start = dice.below(len(indexes) or 1)
+    return indexes[start:] + indexes[:start]
 
 
 def _answers(probes: Iterable[Probe]) -> list[str]:

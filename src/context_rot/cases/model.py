@@ -28,6 +28,8 @@ class Slot:
     seed: str
     """Places the evidence."""
     filler_seed: str
+    again: bool = False
+    """Its written probes were placed before, so this history must differ from that one."""
 
 
 @dataclass(frozen=True, eq=False)

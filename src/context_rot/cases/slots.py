@@ -32,7 +32,7 @@ def first_slots(
         if cases >= samples and index >= len(written):
             break
         lap = index // len(groups)
-        slots.append(_slot(group, canaries, digest(seed, lap), samples - cases))
+        slots.append(_slot(group, canaries, digest(seed, lap), samples - cases, again=lap > 0))
         cases += len(slots[-1].probes)
     return slots
 
@@ -43,18 +43,18 @@ def fresh_slots(first: Sequence[Slot], canaries: Canaries, seed: str) -> Iterato
         for slot in ranked(first, f"{seed}:{lap}", lambda slot: slot.seed):
             written = slot.probes if slot.session.probes else ()
             lap_seed = digest(seed, lap, slot.seed)
-            yield _slot((slot.session, written), canaries, lap_seed, PROBES_PER_CONTEXT)
+            yield _slot((slot.session, written), canaries, lap_seed, PROBES_PER_CONTEXT, again=True)
 
 
 def with_new_filler(slot: Slot, seed: str) -> Slot:
-    return replace(slot, filler_seed=digest(slot.filler_seed, seed))
+    return replace(slot, filler_seed=digest(slot.filler_seed, seed), again=True)
 
 
-def _slot(group: _Group, canaries: Canaries, lap_seed: str, wanted: int) -> Slot:
+def _slot(group: _Group, canaries: Canaries, lap_seed: str, wanted: int, *, again: bool) -> Slot:
     session, written = group
     seed = digest(_identify(group), lap_seed)
     probes = written or make_canaries(session, canaries, seed, min(wanted, PROBES_PER_CONTEXT))
-    return Slot(session, probes, seed, seed)
+    return Slot(session, probes, seed, seed, again and bool(written))
 
 
 def _identify(group: _Group) -> str:

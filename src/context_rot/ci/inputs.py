@@ -1,10 +1,10 @@
 """The action's inputs, from flags or from `INPUT_` variables."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from context_rot.core.errors import InputError, suggest
+from context_rot.core.units import parse_shard, parse_words
 from context_rot.report.model import FAIL_ON
 
 DEFAULTS = {
@@ -45,14 +45,14 @@ class Inputs:
 
     @property
     def fail_on(self) -> frozenset[str]:
-        return frozenset(re.findall(r"[^\s,\[\]]+", self["fail-on"].lower()))
+        return parse_words(self["fail-on"])
 
     @property
     def shard(self) -> tuple[int, int]:
-        match = re.fullmatch(r"(\d{1,6})\s*/\s*(\d{1,6})", self["shard"])
-        if not match or not 1 <= int(match[1]) <= int(match[2]):
-            raise self._wrong("shard", "names no share", "Write it as I/N, from `1/4` to `4/4`.")
-        return int(match[1]), int(match[2])
+        try:
+            return parse_shard(self["shard"])
+        except ValueError as error:
+            raise self._wrong("shard", "names no share", str(error)) from None
 
     def validate(self) -> None:
         if self.mode not in MODES:
@@ -76,7 +76,6 @@ def read_inputs(env: Mapping[str, str], overrides: Mapping[str, str]) -> Inputs:
         plain = name.replace("-", "_")
         given = (
             overrides.get(name),
-            overrides.get(plain),
             env.get(f"INPUT_{name.upper()}"),
             env.get(f"INPUT_{plain.upper()}"),
         )

@@ -1,7 +1,6 @@
 """The commands of the check itself."""
 
 import os
-import re
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ import click
 
 from context_rot.cli import options
 from context_rot.cli.options import job_options
+from context_rot.core.units import parse_shard, parse_words
 
 
 @click.command()
@@ -49,7 +49,7 @@ def baseline(**given: Any) -> None:
 def _fail_on(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> frozenset[str]:
     from context_rot.report.model import FAIL_ON
 
-    words = (word for value in values for word in re.findall(r"[^\s,]+", value))
+    words = sorted(parse_words(",".join(values)))
     return frozenset(click.Choice(FAIL_ON).convert(word, param, ctx) for word in words)
 
 
@@ -105,10 +105,10 @@ def show(case: str, **given: Any) -> None:
 
 
 def _shard(ctx: click.Context, param: click.Parameter, value: str) -> tuple[int, int]:
-    match = re.fullmatch(r"(\d{1,4})/(\d{1,4})", value.strip())
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise click.BadParameter("write I/N with I from 1 to N, such as 2/4.")
-    return int(match[1]), int(match[2])
+    try:
+        return parse_shard(value)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 @click.command()

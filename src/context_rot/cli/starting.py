@@ -35,6 +35,13 @@ _yes = click.option("--yes", "-y", is_flag=True, help="Ask nothing, as with no t
 @click.option("--base-url", metavar="URL", help="The endpoint, if not the provider's own.")
 @click.option("--api-key-env", metavar="NAME", help="The variable that holds the key.")
 @click.option("--region", metavar="NAME", help="For bedrock.")
+@click.option(
+    "--workflow",
+    "extra_workflows",
+    type=click.Choice(["drift", "forks"]),
+    multiple=True,
+    help="Also write this workflow. Repeatable.",
+)
 @click.option("--no-workflows", is_flag=True, help="Write no GitHub workflows.")
 @click.option("--no-plan", is_flag=True, help="Do not show the plan.")
 @click.option(

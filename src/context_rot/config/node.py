@@ -108,16 +108,17 @@ class Node:
         return number
 
     def percent(self) -> float:
-        return self.number() / 100
+        number = self.number()
+        if 0 < number < 1 and not self.text().endswith("%"):
+            remedy = f"Write `{number * 100:g}%`, or `{number:g}%` if you do mean so little."
+            raise self.error("is a percentage, and this looks like a fraction", remedy)
+        return number / 100
 
     def share(self) -> float:
-        """A percentage from 0 to 100 that nobody would set as low as 1."""
-        number = self.number()
-        if 0 < number <= 1 and not self.text().endswith("%"):
-            raise self.error("is a percentage", f"For {number:.0%} write `{number * 100:g}`.")
-        if number > 100:
-            raise self.error("is over 100%", "Write a percentage from 0 to 100.")
-        return number / 100
+        """A percentage of a whole."""
+        if self.percent() > 1 or (self.number() == 1 and not self.text().endswith("%")):
+            raise self.error("is a percentage", "Write it from `0%` to `100%`.")
+        return self.percent()
 
     @property
     def folder(self) -> str:

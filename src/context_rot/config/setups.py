@@ -14,6 +14,9 @@ from context_rot.files.yamlfile import YamlFile
 from context_rot.providers import settings_problem
 
 _OF_ONE_MODEL = ("price", "context_window")
+_NAMES_A_VARIABLE = re.compile(r"([A-Za-z]{1,10} )?\$\{\w+\}")
+_SECRET_IN_URL = re.compile(r"[?&][\w-]*(key|token|secret|sig|code)=", re.I)
+_SECRET_PARAMETER = re.compile(r"api[_-]?key|(access|auth)[_-]?token|authorization|password", re.I)
 
 
 def overlay(*layers: Node) -> dict[str, Node]:
@@ -84,10 +87,12 @@ def read_model(node: Node) -> Model:
         )
     )
     node.refuse(settings_problem(model))
-    if re.search(r"[?&][\w-]*(key|token|secret|sig|code)=", model.base_url or "", re.I):
-        raise node["base_url"].error(
-            "holds a secret, which the baseline would keep", "Use `api_key_env` or `headers`."
-        )
+    leaks = [node["params"][key] for key in model.params if _SECRET_PARAMETER.fullmatch(key)]
+    if _SECRET_IN_URL.search(model.base_url or ""):
+        leaks.append(node["base_url"])
+    if leaks:
+        remedy = "Use `api_key_env` or `headers`."
+        raise leaks[0].error("holds a secret, which the baseline would keep", remedy)
     if not model.timeout:
         raise node["timeout"].error("is zero", "Give it in seconds, or remove it.")
     return model
@@ -138,5 +143,7 @@ def _public(written: Any) -> Any:
         return written
     public = {key: value if key == "vars" else _public(value) for key, value in written.items()}
     if isinstance(headers := public.get("headers"), dict):
-        public["headers"] = {k: v for k, v in headers.items() if "${" in str(v)}
+        public["headers"] = {
+            k: v for k, v in headers.items() if _NAMES_A_VARIABLE.fullmatch(str(v))
+        }
     return public

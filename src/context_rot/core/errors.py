@@ -46,6 +46,10 @@ class ModelGoneError(MeasureError):
     """The provider does not serve this model: it is retired, or misspelt."""
 
 
+class OutageError(MeasureError):
+    """The model is not answering for now, which says nothing about the setup."""
+
+
 class CapReachedError(MeasureError):
     """The next request could take the run past its spending cap."""
 

@@ -171,3 +171,9 @@ class Config:
     seed: int = 0
     tokenizer: str = "auto"
     concurrency: int = 8
+
+    @property
+    def models(self) -> list[Model]:
+        """Every model that a check may call."""
+        suites = self.suites.values()
+        return [model for s in suites for model in (*s.setup.models, s.judge) if model]

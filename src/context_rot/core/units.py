@@ -1,4 +1,4 @@
-"""Token counts, percentages and dollars, as people write and read them."""
+"""Token counts, percentages, dollars and other small values, as people write and read them."""
 
 import re
 
@@ -31,12 +31,25 @@ def format_usd(amount: float | None) -> str:
     """Small amounts keep two significant digits, so that no cost reads as nothing."""
     if amount is None:
         return "unknown"
-    if amount == 0 or amount >= 0.1:
+    if amount == 0 or amount >= 0.0995:
         return f"${amount:,.2f}"
-    decimals = 1 - int(f"{amount:e}".partition("e")[2])
+    decimals = 1 - int(f"{amount:.1e}".partition("e")[2])
     return f"${amount:.{decimals}f}"
 
 
 def count_of(count: int, noun: str) -> str:
     """`1 request`, `1,200 requests`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def parse_shard(text: str) -> tuple[int, int]:
+    """Read `2/4`. Anything else raises `ValueError`."""
+    match = re.fullmatch(r"\s*(\d{1,4})\s*/\s*(\d{1,4})\s*", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise ValueError("Write it as I/N with I from 1 to N, such as `2/4`.")
+    return int(match[1]), int(match[2])
+
+
+def parse_words(text: str) -> frozenset[str]:
+    """A list of keywords, however it is separated, bracketed or capitalised."""
+    return frozenset(re.findall(r"[^\s,\[\]]+", text.lower()))

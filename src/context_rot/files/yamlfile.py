@@ -138,7 +138,11 @@ class _Builder:
             self.lines[(*keys, key)] = self._line(event)
             value = self._value(next(self._stream), (*keys, key))
             parents: Sequence[Any] = value if isinstance(value, list) else [value]
-            if key == "<<" and all(isinstance(parent, dict) for parent in parents):
+            if (
+                key == "<<"
+                and not event.style
+                and all(isinstance(parent, dict) for parent in parents)
+            ):
                 for parent in parents:
                     merged = {**parent, **merged}
             else:

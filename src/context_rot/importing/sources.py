@@ -8,11 +8,10 @@ from pathlib import Path
 
 from context_rot.core.errors import InputError
 from context_rot.files.tree import read_file
-from context_rot.logs import Log, log_format, read_log
+from context_rot.logs import Log, NotALogError, log_format, read_log
 
 LOG_SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj")
 _ENOUGH_TO_TELL = 2_000_000
-_NOT_A_LOG = ("this is not a log", "the file is empty")
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Source:
         try:
             return read_log(name, read_file(self.path, name))
         except InputError as error:
-            if self.named or not error.cause.startswith(_NOT_A_LOG):
+            if self.named or not isinstance(error, NotALogError):
                 raise
             return None
 

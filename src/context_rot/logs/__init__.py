@@ -10,7 +10,7 @@ because a trace or a proxy's log may hold any vendor's.
 from context_rot.logs.formats import FORMATS
 from context_rot.logs.inline import chat_json, read_chat_messages
 from context_rot.logs.model import Conversation, Log
-from context_rot.logs.reader import log_format, read_log
+from context_rot.logs.reader import NotALogError, log_format, read_log
 from context_rot.logs.redaction import redact_conversation
 from context_rot.logs.tools import read_tools
 
@@ -18,6 +18,7 @@ __all__ = [
     "FORMATS",
     "Conversation",
     "Log",
+    "NotALogError",
     "chat_json",
     "log_format",
     "read_chat_messages",

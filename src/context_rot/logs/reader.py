@@ -16,6 +16,10 @@ _RECORDS_TO_TELL_A_PROMPT = 50
 _LOOKS_LIKE_JSON = re.compile(r'(?:.{1,200}\n){0,2}?\s*(?:\{\s*["}]|\[\s*(?:[]["{]|\Z))')
 
 
+class NotALogError(InputError):
+    """The file is something else, rather than a damaged log."""
+
+
 def read_log(name: str, data: bytes) -> Log:
     """Read a log in any of `FORMATS`, told by its content. `name` is for messages."""
     tally = Tally(name)
@@ -50,7 +54,7 @@ def log_format(name: str, data: bytes) -> str | None:
 def _records(name: str, data: bytes, tally: Tally) -> Iterator[Record]:
     text = log_text(name, data)
     if not text or text.isspace():
-        raise InputError(name, "the file is empty", "Remove it, or export the log again.")
+        raise NotALogError(name, "the file is empty", "Remove it, or export the log again.")
     if not _LOOKS_LIKE_JSON.match(text):
         raise _unknown(name)
     return read_records(name, text, tally)
@@ -74,9 +78,9 @@ def _until_broken(records: Iterator[Record]) -> Iterator[Record]:
         return
 
 
-def _unknown(name: str) -> InputError:
+def _unknown(name: str) -> NotALogError:
     names = ", ".join(sorted((known.name for known in FORMATS), key=str.lower))
-    return InputError(
+    return NotALogError(
         name,
         "this is not a log in a known format",
         f'Use JSON or JSON Lines from one of: {names}. The simplest is a line of {{"messages": '

@@ -8,7 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from context_rot.core.chat import Reply, Request, Usage
-from context_rot.core.errors import CapReachedError, ContextRotError, MeasureError, TransientError
+from context_rot.core.errors import (
+    CapReachedError,
+    ContextRotError,
+    MeasureError,
+    OutageError,
+    TransientError,
+)
 from context_rot.core.settings import Model
 from context_rot.core.units import count_of
 from context_rot.providers import connect, output_limit
@@ -165,7 +171,7 @@ class Line:
         """Wait until the next attempt is due; false if there will be none."""
         now = time.monotonic()
         if error.wait and error.wait > self._shared.patience.throttled_seconds:
-            raise MeasureError(
+            raise OutageError(
                 f"The model asks for a wait of {error.wait / 60:,.0f} minutes. {_sentence(error)} "
                 "Run again then, or have the account's rate limit raised."
             )
@@ -178,7 +184,7 @@ class Line:
         self._health.failed(retries, fault_at=fault_at, gave_up=delay is None)
         if self._health.down(now):
             self.down = True
-            raise MeasureError(
+            raise OutageError(
                 f"The model is not answering any request. {_sentence(error)} "
                 "Check the model's address, rate limits and status, then run again."
             )

@@ -10,6 +10,7 @@ from context_rot.runs.forecast import Call
 from context_rot.runs.project import Trial
 
 _WORTH_SHARING = 2_000
+_ONE_EXCHANGE = 100
 
 
 def advise(trial: Trial, calls: dict[int, Sequence[Call]]) -> Iterator[str]:
@@ -18,7 +19,8 @@ def advise(trial: Trial, calls: dict[int, Sequence[Call]]) -> Iterator[str]:
         for probe in session.probes:
             if problem := _probe_problem(session, probe):
                 yield f"{session.name}: probe `{probe.id}`: {problem}"
-    yield from _lengths(trial, calls)
+    yield from ladder_advice(trial)
+    yield from _window(trial, calls)
     yield from _sharing(trial, calls[trial.suite.lengths[-1]])
 
 
@@ -40,18 +42,32 @@ def _probe_problem(session: Session, probe: Probe) -> str | None:
     return None
 
 
-def _lengths(trial: Trial, calls: dict[int, Sequence[Call]]) -> Iterator[str]:
+def ladder_advice(trial: Trial) -> Iterator[str]:
+    """Where what is measured is not what the config asks for."""
+    suite = trial.suite
+    for length in suite.lengths:
+        name = format_tokens(length)
+        sizes = [context.tokens for context in trial.design.ladder if context.length == length]
+        if max(sizes) > length * 1.02:
+            yield f"At {name} the evidence alone takes {max(sizes):,} tokens. Use longer `lengths`."
+        if min(sizes) < length * 0.9 - _ONE_EXCHANGE:
+            yield (
+                f"At {name} a history reaches only {min(sizes):,} tokens, as no filler is free of"
+                " its probes' answers. Expect a rarer word."
+            )
+    if (suite.budget.min_effective_context or 0) > suite.lengths[-1]:
+        longest = format_tokens(suite.lengths[-1])
+        yield f"`min_effective_context` is checked only up to {longest}. Add it to `lengths`."
+
+
+def _window(trial: Trial, calls: dict[int, Sequence[Call]]) -> Iterator[str]:
     window = pricing(trial.suite.setup.model).window
     for length in trial.suite.lengths:
-        name = format_tokens(length)
-        longest = max(c.tokens for c in trial.design.ladder if c.length == length)
-        if longest > length * 1.02:
-            yield f"At {name} the evidence alone takes {longest:,} tokens. Use longer `lengths`."
         largest = max(call.usage.input for call in calls[length])
         if window and largest > window:
             yield (
-                f"At {name} a request holds {largest:,} tokens, and the model's window is"
-                f" {window:,}. Each overflow counts as a miss."
+                f"At {format_tokens(length)} a request holds {largest:,} tokens, and the model's"
+                f" window is {window:,}. Each overflow counts as a miss."
             )
 
 

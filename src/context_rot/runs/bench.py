@@ -1,11 +1,11 @@
 """The one way from a context to graded results: assemble, ask, grade, cost."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from context_rot.cases.model import Case, Context
 from context_rot.core.chat import Message, Reply, Request, Usage
-from context_rot.core.errors import CapReachedError, ContextRotError, InputError
+from context_rot.core.errors import CapReachedError, ContextRotError, InputError, OutageError
 from context_rot.core.settings import Model
 from context_rot.outcomes import grade, mentions
 from context_rot.replies import Caller, pricing, reply_key
@@ -14,6 +14,8 @@ from context_rot.runs.options import Watcher
 from context_rot.runs.project import Trial
 from context_rot.runs.tasks import pooled, together
 from context_rot.summary.results import Cost, Result
+
+_PASSAGE_MARGIN = 500
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,13 @@ class Job:
         return await self.assembler.assemble(context.slot, context.history, probes, ask)
 
     def blame(self, error: ContextRotError) -> Exception:
-        """The base's own fault is no reason to stop: its stored replies remain."""
+        """A lasting fault of the base's own is no reason to stop: its stored replies remain."""
         head = self.trial.head
         if self.assembler is not self.trial.base or self.assembler is head:
             return error
         own_model = self.assembler.setup.models != head.setup.models
-        if isinstance(error, InputError) or (own_model and not isinstance(error, CapReachedError)):
+        lasting = not isinstance(error, CapReachedError | OutageError)
+        if isinstance(error, InputError) or (own_model and lasting):
             return BaseFailedError(self.trial, str(error))
         return error
 
@@ -178,5 +181,14 @@ def _deleted(job: Job, case: Case, request: Request) -> bool:
 
 def _holds(messages: Iterable[Message], answer: str) -> bool:
     wanted = max(answer.split(), key=len, default="").strip(".,").casefold()
-    likely = (m.content for m in messages if wanted in m.content.casefold())
-    return any(mentions(text, answer) for text in likely)
+    reach = _PASSAGE_MARGIN + len(answer)
+    likely = (part for m in messages for part in _around(wanted, m.content.casefold(), reach))
+    return any(mentions(part, answer) for part in likely)
+
+
+def _around(word: str, text: str, reach: int) -> Iterator[str]:
+    """The passages that hold `word`. One message may be a whole history, too long to match."""
+    at = text.find(word)
+    while at >= 0:
+        yield text[max(0, at - reach) : at + 2 * reach]
+        at = text.find(word, at + reach)

@@ -17,6 +17,7 @@ _NAMES_SHOWN = 5
 def list_changes(base_tree: Tree, base: Config, golden: GoldenReader, head: Config) -> list[str]:
     changes = list(_settings(base, head, ("effective_at", "seed", "tokenizer", "baseline")))
     changes += _settings(base.budget, head.budget, ("spend_usd", "spend_tokens"), "budget.")
+    changes += _prices(base, head)
     if _content(base_tree, base.baseline) != _content(golden.tree, base.baseline):
         changes.append("The baseline file is changed; the base's is the one compared with.")
     changes += (f"Suite `{name}` is added." for name in head.suites if name not in base.suites)
@@ -33,6 +34,16 @@ def list_changes(base_tree: Tree, base: Config, golden: GoldenReader, head: Conf
     for change, names in by_suite.items():
         changes.append(change if len(names) == len(base.suites) else f"In {_some(names)}: {change}")
     return changes
+
+
+def _prices(base: Config, head: Config) -> Iterator[str]:
+    before = {model.label: model.price for model in base.models}
+    for label, price in {model.label: model.price for model in head.models}.items():
+        if before.get(label, price) != price:
+            yield f"The price of `{label}` is changed; {_AFTER_MERGE}."
+        elif price and label not in before:
+            rates = f"{price.input:g} in and {price.output:g} out"
+            yield f"This change prices `{label}` itself, at {rates}, in USD per million tokens."
 
 
 def _content(tree: Tree, path: str) -> bytes | None:
@@ -62,10 +73,6 @@ def _suite(before: Suite, after: Suite) -> Iterator[str]:
     yield from _settings(before.canaries, after.canaries, ("kinds", "distractors"), "canaries.")
     limits = [field.name for field in fields(before.budget) if not field.name.startswith("spend")]
     yield from _settings(before.budget, after.budget, limits, "budget.")
-    if before.setup.model.name == after.setup.model.name and (
-        before.setup.model.price != after.setup.model.price
-    ):
-        yield f"`model.price` is changed; {_AFTER_MERGE}."
     for key in ("filler", "judge"):
         if getattr(before, key) != getattr(after, key):
             yield f"`{key}` is changed, for both sides."

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from context_rot.core.errors import MeasureError, MissingKeyError
+from context_rot.core.errors import CapReachedError, MeasureError, MissingKeyError
 from context_rot.core.units import count_of
 from context_rot.report.model import Report, SuiteReport, Verdict
 from context_rot.runs import history
+from context_rot.runs.advice import ladder_advice
 from context_rot.runs.bench import BaseFailedError
 from context_rot.runs.confirm import Confirmation, confirm
 from context_rot.runs.describe import describe, setup_digest
@@ -48,14 +49,23 @@ async def _check(project: Project) -> Report:
         except MissingKeyError:
             raise
         except MeasureError as error:
-            report = Report("error", project.config.path, (str(error),))
+            report = Report(_unmeasured(project, error), project.config.path, (str(error),))
     return replace(
         report,
         spend=lab.spend_report(),
         warnings=tuple(project.warnings),
         changes=tuple(project.changes),
-        setup_digest=setup_digest(project),
+        setup_digest=report.setup_digest or setup_digest(project),
     )
+
+
+def _unmeasured(project: Project, error: MeasureError) -> Verdict:
+    """The base's cap, if too low, must not block the change that would raise it."""
+    same = all(
+        not t.base_setup or (t.base and t.base.digest == t.head.digest) for t in project.trials
+    )
+    harmless = isinstance(error, CapReachedError) and project.on_bases_terms and same
+    return "inconclusive" if harmless else "error"
 
 
 async def _judge(lab: Lab) -> Report:
@@ -73,10 +83,7 @@ def _report(
 ) -> Report:
     trends = history.trends(project)
     suites: dict[str, SuiteReport] = {}
-    reasons: list[tuple[Verdict, str]] = [
-        ("inconclusive", f"Suite `{name}` could not be checked: this change removes its files.")
-        for name in project.lost_suites
-    ]
+    reasons: list[tuple[Verdict, str]] = [("inconclusive", doubt) for doubt in project.doubts]
     for look in looks:
         name = look.trial.suite.name
         prefix = f"{name}: " if len(project.config.suites) > 1 else ""
@@ -87,7 +94,17 @@ def _report(
             project.warn(prefix + warning)
     reasons.sort(key=lambda reason: _WORST_FIRST.index(reason[0]))
     verdict = reasons[0][0] if reasons else "pass"
-    return Report(verdict, project.config.path, tuple(text for _, text in reasons), suites=suites)
+    # A hook may read what no snapshot holds, so only its requests show that it is still the same.
+    hooked = (look for look in looks if look.trial.suite.setup.runs_python)
+    return Report(
+        verdict,
+        project.config.path,
+        tuple(text for _, text in reasons),
+        setup_digest=setup_digest(
+            project, [row.head.key for h in hooked for row in h.measured.rows]
+        ),
+        suites=suites,
+    )
 
 
 def _suite(
@@ -110,8 +127,8 @@ def _suite(
     reasons += [failure] if failure else []
     if trial.base_problem:
         suite = replace(suite, base_state="stored_only")
-        if not measured.compared and suite.verdict == "pass":
-            reasons = ["The base cannot be run, and the baseline holds none of today's cases."]
+        if 2 * len(look.stored) < len(measured.rows) and suite.verdict == "pass":
+            reasons = ["The base cannot be run, and the baseline lacks most of today's cases."]
             suite = replace(suite, verdict="inconclusive")
     elif look.stale:
         suite = replace(suite, base_state="stale")
@@ -122,11 +139,13 @@ def _warnings(look: Look, suite: SuiteReport) -> Iterator[str]:
     trial, rows = look.trial, look.measured.rows
     if trial.base_problem:
         yield f"Why the base cannot be run: {trial.base_problem}"
-    elif trial.record and (new := sum(row.case.id not in trial.record.cases for row in rows)):
+    if trial.record and (new := sum(row.case.id not in trial.record.cases for row in rows)):
+        fate = "ran on both sides" if trial.base else "are not compared"
         yield (
-            f"The baseline lacks {new} of {count_of(len(rows), 'case')}, so those ran on both"
-            " sides. Run `context-rot baseline` to record them."
+            f"The baseline lacks {new} of {count_of(len(rows), 'case')}, so those {fate}."
+            " Run `context-rot baseline` to record them."
         )
+    yield from ladder_advice(trial)
     overflows = sum(row.head.reply.stop == "overflow" for row in rows)
     if overflows and not any(finding.metric == "overflow" for finding in suite.findings):
         yield f"The model rejected {count_of(overflows, 'request')} as too long; each is a miss."

@@ -1,7 +1,7 @@
 """Measuring what the gate asks for, round after round, on both setups."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count, islice
 
 from context_rot.cases.model import Case, Context
@@ -55,7 +55,9 @@ class Confirmation:
         )
 
     def _pairs(self, rows: Sequence[Row]) -> list[Pair]:
-        return to_pairs(rows, self.look.trial.suite.rules, self.look.measured.unit)
+        """Of one context. One that comes out the same as an earlier one is no new witness."""
+        pairs = to_pairs(rows, self.look.trial.suite.rules, self.look.measured.unit)
+        return [replace(pair, cluster=rows[0].case.context.digest) for pair in pairs]
 
     def _contexts(self, asked: Round) -> Iterator[tuple[Sequence[Case], str]]:
         for length, wanted in asked.contexts.items():

@@ -46,5 +46,5 @@ def _changed_settings(trial: Trial) -> tuple[str, ...]:
     return tuple(key for key in sorted({*base, *head}) if base.get(key) != head.get(key))
 
 
-def setup_digest(project: Project) -> str:
-    return digest({trial.suite.name: trial.head.digest for trial in project.trials})
+def setup_digest(project: Project, requests: Sequence[str] = ()) -> str:
+    return digest({trial.suite.name: trial.head.digest for trial in project.trials}, requests)

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from context_rot.cases.model import Case
 from context_rot.core.chat import Reply, Request, Usage
 from context_rot.core.errors import CapReachedError, ContextRotError
 from context_rot.core.settings import Model
 from context_rot.core.units import count_of, format_tokens, format_usd
-from context_rot.outcomes import needs_judge
+from context_rot.outcomes import grade, needs_judge
 from context_rot.providers import output_limit
 from context_rot.replies import Cap, Spend, pricing, reply_key
 from context_rot.runs.bench import Job
@@ -15,9 +16,10 @@ from context_rot.runs.bench import Job
 Known = Callable[[Model, Request, str], Reply | None]
 
 _SMALLEST_CACHED_PREFIX = 1_024
+_FROM_THE_BASE = " In a pull request these come from the base, so merge that change first."
 _USUAL_REPLY = 150
 _USUAL_SUMMARY = 400
-_USUAL_JUDGEMENT = Usage(input=500, output=60)
+_USUAL_JUDGEMENT = 60
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ async def forecast(job: Job, known: Known) -> list[Call]:
     output = _expected_output(job)
     written = False
     for case, request in zip(job.cases, assembly.requests, strict=True):
-        at_hand = known(job.model, request, job.draw) is not None
+        reply = known(job.model, request, job.draw)
+        at_hand = reply is not None
         tokens = count.request(request)
         shared = (
             tokens - count.messages(request.messages[request.shared :]) if request.shared else 0
@@ -60,7 +63,21 @@ async def forecast(job: Job, known: Known) -> list[Call]:
         key = reply_key(job.model, request, job.draw)
         calls.append(Call(job.model, key, usage, at_hand))
         if needs_judge(case.probe, job.trial.suite.rules):
-            calls.append(Call(job.trial.judge, f"judge {key}", _USUAL_JUDGEMENT, at_hand, True))
+            # Each unknown reply needs a judgement of its own, so each stand-in is different.
+            calls += await _judgements(job, case, reply or Reply(key), known)
+    return calls
+
+
+async def _judgements(job: Job, case: Case, reply: Reply, known: Known) -> list[Call]:
+    model, calls = job.trial.judge, []
+
+    async def judge(request: Request) -> Reply:
+        verdict = known(model, request, "")
+        usage = Usage(job.assembler.tokenizer.request(request), _capped(model, _USUAL_JUDGEMENT))
+        calls.append(Call(model, reply_key(model, request), usage, verdict is not None, aside=True))
+        return verdict or Reply("PASS")
+
+    await grade(case.probe, job.trial.suite.rules, reply, judge)
     return calls
 
 
@@ -108,4 +125,4 @@ def cap_problem(
 async def require_affordable(jobs: Sequence[Job], known: Known, cap: Cap, spent: Spend) -> None:
     calls = [call for job in jobs for call in await forecast(job, known) if not call.known]
     if calls and (problem := cap_problem(spent + expected_spend(calls), cap)):
-        raise CapReachedError(f"Nothing was sent: the first look's {problem}")
+        raise CapReachedError(f"Nothing was sent: the first look's {problem}{_FROM_THE_BASE}")

@@ -22,6 +22,7 @@ from context_rot.files.tree import DiskTree, MemoryTree, Tree, join
 from context_rot.requests.assembler import Assembler
 from context_rot.runs.changes import list_changes
 from context_rot.runs.options import Options
+from context_rot.runs.terms import find_renames, renamed, under_terms_of
 from context_rot.runs.trust import require_harmless
 
 
@@ -58,9 +59,10 @@ class Project:
     tree: DiskTree
     config: Config
     baseline: Baseline
+    on_bases_terms: bool = False
     trials: list[Trial] = field(default_factory=list)
-    lost_suites: list[str] = field(default_factory=list)
-    """The base has them, and head can no longer run them."""
+    doubts: list[str] = field(default_factory=list)
+    """Why the run cannot pass, whatever it measures."""
     changes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -78,9 +80,8 @@ class Project:
 
 def locate_config(config: Path) -> tuple[DiskTree, str]:
     tree = DiskTree(repository_root(config))
-    return tree, (config.absolute().parent.resolve() / config.name).relative_to(
-        tree.root
-    ).as_posix()
+    file = config.absolute().parent.resolve() / config.name
+    return tree, file.relative_to(tree.root).as_posix()
 
 
 def load_project(
@@ -96,10 +97,14 @@ def load_project(
     base, problem = _base_config(options.base, path, tree.root)
     if options.untrusted:
         require_harmless(head, base)
-    config = _under_terms_of(base, head) if base else head
-    project = Project(options, tree, config, _baseline(options.base or tree, config.baseline))
-    if problem:
-        project.changes.append(problem)
+    baseline = _baseline(options.base or tree, (base or head).baseline)
+    renames = {} if recording else find_renames(base, head, baseline)
+    base = base and renamed(base, renames)
+    config = under_terms_of(base, head) if base else head
+    records = {renames.get(name, name): record for name, record in baseline.items()}
+    project = Project(options, tree, config, records, on_bases_terms=base is not None)
+    project.changes += [problem] if problem else []
+    project.changes += (f"Suite `{old}` is renamed `{new}`." for old, new in renames.items())
     golden = GoldenReader(tree, dirname(path))
     loader = _Loader(project, golden, Tokenizers(project.warn), base, recording)
     for name, suite in config.suites.items():
@@ -108,8 +113,13 @@ def load_project(
         except InputError:
             if name in head.suites:
                 raise
-            project.lost_suites.append(name)
+            project.doubts.append(f"Suite `{name}` is not checked: this change removes its files.")
     if options.base and base:
+        if base.suites.keys() - head.suites.keys() and head.suites.keys() - base.suites.keys():
+            project.doubts.append(
+                "This change replaces suites, and a new one has no base to be compared with."
+                " Rename a suite in one change, and move its sessions in another."
+            )
         _baseline(tree, head.baseline)  # a damaged one must not be merged
         project.changes += list_changes(options.base, base, golden, head)
     for warning in golden.warnings:
@@ -129,22 +139,6 @@ def _base_config(tree: Tree | None, path: str, checkout: Path) -> tuple[Config |
         return None, f"The base's config cannot be read, so this change's own applies. {error}"
 
 
-def _under_terms_of(base: Config, head: Config) -> Config:
-    """A pull request brings setups, sessions and rules. The terms of the test are the base's."""
-    suites = {**base.suites, **head.suites}
-    for name in base.suites.keys() & head.suites.keys():
-        terms = base.suites[name]
-        suites[name] = replace(
-            head.suites[name],
-            lengths=terms.lengths,
-            samples=terms.samples,
-            budget=terms.budget,
-            canaries=terms.canaries,
-            shuffle_filler=terms.shuffle_filler,
-        )
-    return replace(base, suites=suites, concurrency=head.concurrency)
-
-
 def _baseline(tree: Tree, path: str) -> Baseline:
     return parse_baseline(tree.text(path), path) if tree.exists(path) else {}
 
@@ -161,10 +155,6 @@ class _Loader:
         config = self.project.config
         record = self.project.baseline.get(suite.name)
         base_suite = self.base_config.suites.get(suite.name) if self.base_config else None
-        if base_suite and _same_model(base_suite.setup.model, suite.setup.model):
-            # Or a change could lift the cap and pass the cost budget by editing the price.
-            priced = replace(suite.setup.model, price=base_suite.setup.model.price)
-            suite = replace(suite, setup=replace(suite.setup, model=priced))
         sessions = self.golden.sessions(suite.sessions, suite.where)
         by_globs = not isinstance(suite.filler, str)
         filler = self.golden.sessions(suite.filler, suite.where) if by_globs else sessions
@@ -210,10 +200,6 @@ def _rooted(sources: Mapping[str, str], config_path: str) -> dict[str, str]:
     return {join(dirname(config_path), name, config_path): text for name, text in sources.items()}
 
 
-def _same_model(one: Model, other: Model) -> bool:
-    return (one.provider, one.name, one.base_url) == (other.provider, other.name, other.base_url)
-
-
 def _reach_as(base: Model, head: Model) -> Model:
     """At the same endpoint the base uses head's credentials, as the old ones may be gone."""
     if (base.provider, base.base_url) != (head.provider, head.base_url):
@@ -224,5 +210,5 @@ def _reach_as(base: Model, head: Model) -> Model:
         headers=head.headers,
         ca_bundle=head.ca_bundle,
         timeout=head.timeout,
-        price=head.price if _same_model(base, head) else base.price,
+        price=head.price if base.name == head.name else base.price,
     )

@@ -1,6 +1,5 @@
 """What a stranger's change may not do while the repository's secrets are at hand."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from context_rot.core.errors import MeasureError
@@ -19,18 +18,11 @@ def require_harmless(head: Config, base: Config | None) -> None:
     # A suite that head removed is still run on head's files.
     if any(suite.setup.runs_python for suite in {**base.suites, **head.suites}.values()):
         raise UntrustedError(f"A fork's Python hooks are never run beside secrets. {_INSTEAD}")
-    trusted = [_connection(model) for model in _models(base)]
-    if any(_connection(model) not in trusted for model in _models(head)):
+    trusted = [_connection(model) for model in base.models]
+    if any(_connection(model) not in trusted for model in head.models):
         raise UntrustedError(
             f"A fork's endpoints, key names, headers and prices are never used. {_INSTEAD}"
         )
-
-
-def _models(config: Config) -> Iterator[Model]:
-    for suite in config.suites.values():
-        yield from suite.setup.models
-        if suite.judge:
-            yield suite.judge
 
 
 def _connection(model: Model) -> Model:

@@ -32,6 +32,7 @@ class Wishes:
     import_to: Path | None = None
     model: ModelWishes = field(default_factory=ModelWishes)
     workflows: bool = True
+    extra_workflows: tuple[str, ...] = ()
 
 
 class Guide:

@@ -47,12 +47,13 @@ def start(wishes: Wishes, env: Mapping[str, str], guide: Guide, show: ShowImport
     repo = Repository(wishes.config)
     if repo.tree.exists(repo.config):
         text = repo.tree.text(repo.config)
-        asked = replace(wishes, workflows=True) != Wishes(wishes.config)
+        asked = replace(wishes, workflows=True, extra_workflows=()) != Wishes(wishes.config)
         warnings = [f"{wishes.config} exists, so the flags were not applied to it."] * asked
     else:
         text, warnings = _new_config(repo, wishes, env, guide, show)
     config = _load(repo, text)
-    workflows = workflows_for(repo, config) if wishes.workflows and not repo.on_gitlab else {}
+    wanted = wishes.workflows and not repo.on_gitlab
+    workflows = workflows_for(repo, config, wishes.extra_workflows) if wanted else {}
     texts = {repo.config: text, posixpath.join(repo.folder, IGNORE_FILE): IGNORED, **workflows}
     files = write_new({Path(repo.from_shell(path)): text for path, text in texts.items()})
     return Started(

@@ -18,7 +18,7 @@ EXTRAS = ("drift", "forks")
 def workflow_files(
     config: str,
     *,
-    key_env: str | None,
+    keys: Sequence[str] = (),
     in_container: bool = True,
     default_branch: str = "main",
     extras: Collection[str] = (),
@@ -36,7 +36,7 @@ def workflow_files(
 
     for extra in sorted(set(extras).difference(EXTRAS)):
         raise InputError(extra, "there is no such workflow", suggest(extra, EXTRAS))
-    if key_env is not None and not re.fullmatch(r"[A-Za-z_]\w*", key_env, re.ASCII):
+    if not all(re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII) for key in keys):
         remedy = "Give the name of the variable that holds the key, such as MODEL_API_KEY."
         raise InputError("api_key_env", "this is not the name of a variable", remedy)
     configs = _named(list(dict.fromkeys((config, *more_configs))))
@@ -62,7 +62,7 @@ def workflow_files(
         several=several,
         config="${{ matrix.config }}" if several else _scalar(config),
         name="${{ matrix.name }}" if several else "context-rot",
-        key=_key(key_env),
+        keys=list(map(_key, keys)),
         in_container=in_container and not local_model and not requirements,
         local_model=local_model,
         requirements=_install_arguments(requirements),
@@ -87,9 +87,7 @@ def _named(configs: Sequence[str]) -> dict[str, str]:
     return named
 
 
-def _key(variable: str | None) -> str:
-    if variable is None:
-        return ""
+def _key(variable: str) -> str:
     # No secret's name may start with GITHUB_, but for the job's own token.
     secret = variable if variable == "GITHUB_TOKEN" else variable.removeprefix("GITHUB_")
     return f"{variable}: ${{{{ secrets.{secret} }}}}"

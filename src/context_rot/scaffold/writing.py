@@ -2,17 +2,19 @@
 
 import os
 import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
+from context_rot.config.load import load_config
 from context_rot.core.errors import InputError
 from context_rot.core.settings import Config
 from context_rot.files.text import write_text
 from context_rot.importing.sources import head
 from context_rot.providers import PROVIDERS
-from context_rot.scaffold.repository import Repository
+from context_rot.scaffold.repository import Repository, is_aside
 from context_rot.scaffold.workflows import workflow_files
 
 IGNORE_FILE = ".context-rot/.gitignore"
@@ -55,23 +57,36 @@ def _packaged(folder: Traversable, prefix: str) -> Iterator[tuple[str, str]]:
             yield prefix + entry.name, entry.read_text(encoding="utf-8")
 
 
-def key_variables(config: Config) -> list[str]:
-    models = [model for suite in config.suites.values() for model in suite.setup.models]
+def key_variables(*configs: Config) -> list[str]:
+    models = [model for config in configs for model in config.models]
     names = (model.api_key_env or PROVIDERS[model.provider].key_env for model in models)
     return list(dict.fromkeys(filter(None, names)))
 
 
-def workflows_for(repo: Repository, config: Config) -> dict[str, str]:
-    setups = [suite.setup for suite in config.suites.values()]
-    runs_python = any(setup.runs_python for setup in setups)
+def workflows_for(repo: Repository, config: Config, extras: Collection[str]) -> dict[str, str]:
+    """They check every config of the repository."""
+    others = list(_other_configs(repo))
+    configs = (config, *others)
+    runs_python = any(suite.setup.runs_python for each in configs for suite in each.suites.values())
     return workflow_files(
         repo.config,
-        key_env=next(iter(key_variables(config)), None),
+        keys=key_variables(*configs),
         in_container=not runs_python,
         default_branch=repo.default_branch,
-        local_model=any(model.provider == "local" for setup in setups for model in setup.models),
+        extras=extras,
+        more_configs=[other.path for other in others],
+        local_model=any(model.provider == "local" for each in configs for model in each.models),
         requirements=_requirements(repo) if runs_python else None,
     )
+
+
+def _other_configs(repo: Repository) -> Iterator[Config]:
+    for path in repo.files:
+        named = posixpath.basename(path) == "context-rot.yml"
+        if named and path != repo.config and not is_aside(path):
+            # A workflow has this name too, and a broken config is not this command's to mend.
+            with suppress(InputError):
+                yield load_config(repo.tree, path)
 
 
 def _requirements(repo: Repository) -> str | None:

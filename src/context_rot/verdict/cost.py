@@ -79,7 +79,7 @@ class Cost(Suspect):
         change = costs.head / costs.base - 1
         message = (
             f"The cost of a request {'rose' if change > 0 else 'fell'} by {abs(change):.0%}"
-            f" {source}; the budget is a rise of {self._budget:.0%}.{ending(status)}"
+            f" {source}; the budget is a rise of {self._budget * 100:g}%.{ending(status)}"
         )
         lengths = tuple(self._look.lengths)
         return Finding(

@@ -97,19 +97,31 @@ class Drop(Suspect):
         lost = losses(pairs, self._name)
         return lost.mean > self._budget and p_positive(lost) < 0.1
 
+    def _culprits(self, fresh: Fresh) -> tuple[int, ...]:
+        """A drop confirmed over several lengths need not be at each of them."""
+
+        def shows_it(length: int) -> bool:
+            again = at(fresh.pairs, length)
+            both = losses([*at(self._look.pairs, length), *again], self._name)
+            lost = losses(again, self._name) if again else both
+            return lost.mean > self._budget and p_positive(both) < 0.05
+
+        return tuple(filter(shows_it, self._lengths)) or self._lengths
+
     def finding(self, fresh: Fresh, status: Status) -> Finding:
-        pairs: Sequence[Pair] = comparable(at(fresh.pairs, *self._lengths), self._name)
+        lengths = self._culprits(fresh) if status == "confirmed" else self._lengths
+        pairs: Sequence[Pair] = comparable(at(fresh.pairs, *lengths), self._name)
         source = f"on {count_of(len(pairs), 'fresh pair')}"
         if not pairs or status in ("untested", "out_of_budget"):
-            pairs = comparable(at(self._look.pairs, *self._lengths), self._name)
+            pairs = comparable(at(self._look.pairs, *lengths), self._name)
             source = "at first look" if self._look.base_runs else "against the stored replies"
         base, head = rate(pairs, "base", self._name).mean, rate(pairs, "head", self._name).mean
         verb = "fell" if status == "confirmed" else "went"
         message = (
-            f"{self._name.capitalize()} at {name_lengths(self._lengths)} {verb} from {base:.0%}"
+            f"{self._name.capitalize()} at {name_lengths(lengths)} {verb} from {base:.0%}"
             f" to {head:.0%} {source}; the budget is {self._budget * 100:g} points.{ending(status)}"
         )
-        return Finding(self._name, status, message, self._lengths, "", base, head, len(pairs))
+        return Finding(self._name, status, message, lengths, "", base, head, len(pairs))
 
 
 def _pace(budget: float, pooled: bool) -> float:

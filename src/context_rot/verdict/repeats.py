@@ -7,12 +7,13 @@ from itertools import cycle, islice
 from context_rot.core.units import count_of, format_tokens
 from context_rot.verdict.findings import Finding, Status
 from context_rot.verdict.pairs import Pair, Repeat, Round
-from context_rot.verdict.stats import evidence
+from context_rot.verdict.stats import Sample, evidence
 from context_rot.verdict.suspect import FirstLook, Fresh, Suspect, ending, name_lengths
 
 MOST_REPEATS = 40
 _AT_A_TIME = 4
 _AGAIN_AND_AGAIN = 0.25
+_TRIES = 3
 
 
 def suspect_criticals(look: FirstLook) -> list["Critical"]:
@@ -51,13 +52,20 @@ class Critical(Suspect):
         return Round(repeats=tuple(left[:_AT_A_TIME]))
 
     def review(self, fresh: Fresh, threshold: float) -> None:
-        lost = [_loss(pair, self._subject) for pair in self._pairs(fresh)]
-        if evidence(lost) >= threshold:
+        pairs = self._pairs(fresh)
+        lost = Sample.of((pair.cluster, self._loss(pair)) for pair in pairs)
+        if evidence(total for total, _ in lost.clusters) >= threshold:
             self.status = "confirmed"
-        elif sum(lost) < _AGAIN_AND_AGAIN * len(lost):
+        # With only a stored pass to stand for the base, nothing short of always is telling.
+        elif lost.mean < (_AGAIN_AND_AGAIN if self._base_runs else 1) and pairs:
             self.status = "cleared"
-        elif not self._base_runs or not self.wants(fresh).repeats:
+        elif not self.wants(fresh).repeats:
             self.status = "inconclusive"
+
+    def _loss(self, pair: Pair) -> int:
+        if self._base_runs:
+            return _loss(pair, self._subject)
+        return not pair.head.critical.get(self._subject, True)
 
     def likely(self, fresh: Fresh) -> bool:
         return True
@@ -65,14 +73,15 @@ class Critical(Suspect):
     def finding(self, fresh: Fresh, status: Status) -> Finding:
         pairs = self._pairs(fresh)
         head = sum(not pair.head.critical.get(self._subject, True) for pair in pairs)
-        base = head - sum(_loss(pair, self._subject) for pair in pairs)
+        base = head - sum(map(self._loss, pairs))
         what = f"The critical {self._subject} failed at {format_tokens(self._length)}"
         if not pairs:
             message = f"{what} in {count_of(self._lost, 'case')} that the base passed."
             return Finding(
                 "critical", status, message + ending(status), (self._length,), self._subject
             )
-        message = f"{what} in {head} of {len(pairs)} repeats; on the base, in {base}."
+        other = f"on the base, in {base}" if self._base_runs else "the base's stored reply passed"
+        message = f"{what} in {head} of {len(pairs)} repeats; {other}."
         return Finding(
             "critical",
             status,
@@ -101,21 +110,23 @@ class Overflow(Suspect):
         self._base_runs = look.base_runs
         self._pairs = pairs
         smallest = min(pairs, key=lambda pair: pair.base.request_tokens if pair.base else 0)
-        self._repeat = Repeat(smallest.case, 0, exact=True)
+        self._tries = [Repeat(smallest.case, number, exact=True) for number in range(_TRIES)]
 
     @property
     def shares(self) -> int:
         return 0
 
     def wants(self, fresh: Fresh) -> Round:
-        return Round(repeats=(self._repeat,))
+        return Round(repeats=tuple(r for r in self._tries if r not in fresh.repeats)[:1])
 
     def review(self, fresh: Fresh, threshold: float) -> None:
-        if self._repeat in fresh.repeats:
-            again = fresh.repeats[self._repeat]
-            self.status = "confirmed" if again is None or _newly_overflows(again) else "cleared"
-        elif not self._base_runs:
+        again = next(filter(None, map(fresh.repeats.get, self._tries)), None)
+        if not self._base_runs or (again and _newly_overflows(again)):
             self.status = "confirmed"
+        elif again:
+            self.status = "cleared"
+        elif not self.wants(fresh).repeats:
+            self.status = "inconclusive"
 
     def likely(self, fresh: Fresh) -> bool:
         return True

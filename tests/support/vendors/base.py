@@ -169,7 +169,7 @@ class Vendor:
             "model_gone": self.error(404, "There is no such model."),
             "refusal": Said(stop="refused"),
             "empty_cut_off": Said(stop="cut_off"),
-            "silent_truncation": Said("I do not know.", usage=Usage(40, 5)),
+            "silent_truncation": Said("I do not know.", usage=Usage(2048, 5)),
         }
         return {**common, **self.errors(wait)}[name]
 

@@ -1,0 +1,62 @@
+"""A pull request brings setups, sessions and rules. The terms of the test are its base's."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from context_rot.baseline.model import Baseline
+from context_rot.core.settings import Config, Model, Suite
+
+
+def find_renames(base: Config | None, head: Config, baseline: Baseline) -> dict[str, str]:
+    """New names by old, so that a suite cannot shed its base along with its name.
+
+    A suite is known by its sessions; a baseline, which does not keep them, by its prompt.
+    """
+    if base:
+        before = {name: repr(suite.sessions) for name, suite in base.suites.items()}
+        after = {name: repr(suite.sessions) for name, suite in head.suites.items()}
+    else:
+        before = {name: repr(record.settings.get("prompt")) for name, record in baseline.items()}
+        after = {name: repr(suite.setup.written["prompt"]) for name, suite in head.suites.items()}
+    gone = {name: mark for name, mark in before.items() if name not in after}
+    added = {name: mark for name, mark in after.items() if name not in before}
+    return {
+        old: new
+        for old, mark in gone.items()
+        for new in added
+        if added[new] == mark and [*gone.values(), *added.values()].count(mark) == 2
+    }
+
+
+def renamed(base: Config, renames: Mapping[str, str]) -> Config:
+    suites = (replace(suite, name=renames.get(name, name)) for name, suite in base.suites.items())
+    return replace(base, suites={suite.name: suite for suite in suites})
+
+
+def under_terms_of(base: Config, head: Config) -> Config:
+    # Or a change could lift the cap and pass the cost budget by editing a price.
+    prices = {model.label: model.price for model in base.models}
+
+    def priced(model: Model) -> Model:
+        return replace(model, price=prices.get(model.label, model.price))
+
+    suites = dict(base.suites)
+    for name, suite in head.suites.items():
+        terms = base.suites.get(name, suite)
+        suites[name] = replace(
+            _with_models(suite, priced),
+            lengths=terms.lengths,
+            samples=terms.samples,
+            budget=terms.budget,
+            canaries=terms.canaries,
+            shuffle_filler=terms.shuffle_filler,
+        )
+    return replace(base, suites=suites, concurrency=head.concurrency)
+
+
+def _with_models(suite: Suite, change: Callable[[Model], Model]) -> Suite:
+    history = suite.setup.history
+    if (summarize := history.summarize) and summarize.model:
+        history = replace(history, summarize=replace(summarize, model=change(summarize.model)))
+    setup = replace(suite.setup, model=change(suite.setup.model), history=history)
+    return replace(suite, setup=setup, judge=suite.judge and change(suite.judge))
