@@ -40,7 +40,7 @@ def project(folder, suite=(), **settings):
 
 
 def changes(folder):
-    print("| Change | Verdict | First look | Fresh pairs | Calls |\n|---|---|---|---|--:|")
+    print("| Change | Verdict | First look | Fresh pairs |\n|---|---|---|---|")
     for name, (old, new) in CHANGES.items():
         config = project(folder, lengths=[512])
         (folder / PROMPT).write_text((DEMO / PROMPT).read_text().replace(old, new))
@@ -48,8 +48,8 @@ def changes(folder):
         (suite,) = report.suites.values()
         fresh = [f"{f.base:.0%} to {f.head:.0%} on {f.pairs}" for f in suite.findings if f.pairs]
         first = f"{suite.recall.base:.0%} to {suite.recall.head:.0%}"
-        row = (name, report.verdict, first, ", ".join(fresh) or "none", report.spend.requests)
-        print("|", " | ".join(map(str, row)), "|", flush=True)
+        row = (name, report.verdict, first, ", ".join(fresh) or "none")
+        print("|", " | ".join(row), "|", flush=True)
 
 
 def kinds(folder):
