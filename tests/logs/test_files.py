@@ -4,8 +4,8 @@ import json
 import pytest
 
 from context_rot.core.errors import InputError
+from context_rot.core.loose import MAX_DEPTH
 from context_rot.logs import FORMATS, log_format, read_log, records
-from context_rot.logs.values import MAX_DEPTH
 from tests.logs.synthetic import as_lines, assistant, call, read, result, scripts, user
 
 CHATS = [{"messages": [user(f"Frage {n}: größer 😀?"), assistant(f"Ja {n}.")]} for n in range(3)]

@@ -10,6 +10,7 @@ from typing import Any
 import httpx
 
 from context_rot.core.errors import MeasureError
+from context_rot.core.loose import dig
 
 _ATTEMPTS = 4
 _FIRST_WAIT = 1.0
@@ -121,13 +122,7 @@ def _hint(headers: httpx.Headers, otherwise: float) -> float:
     return otherwise
 
 
-def dig(data: Any, *keys: str) -> Any:
-    """`data[a][b]`, or `None`: hosts give `null` for a deleted user, fork or label."""
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data
-
-
 def text_at(data: Any, *keys: str) -> str:
+    """Empty where the host gives `null`, as for a deleted user, fork or label."""
     found = dig(data, *keys)
     return "" if found is None else str(found)

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from context_rot.ci.api import Api, ApiError, dig, text_at
+from context_rot.ci.api import Api, ApiError, text_at
 from context_rot.ci.job import Change, ChangeGoneError, Comment, Job, Remote, Status, is_label
 from context_rot.core.errors import InputError
+from context_rot.core.loose import dig
 
 _ACTIONS_BOT = "github-actions[bot]"
 

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Mapping
 
-from context_rot.ci.api import Api, dig, text_at
+from context_rot.ci.api import Api, text_at
 from context_rot.ci.job import Change, Comment, Job, Remote, Status, is_label
+from context_rot.core.loose import dig
 
 
 class MergeRequest:

@@ -13,11 +13,11 @@ from context_rot.config.probes import read_probes
 from context_rot.core.chat import Message, Request
 from context_rot.core.errors import InputError
 from context_rot.core.golden import Probe
+from context_rot.core.loose import storable
 from context_rot.core.settings import Model
 from context_rot.core.tokens import Tokenizer
 from context_rot.files.yamlfile import YamlFile
 from context_rot.importing.fixture import slug
-from context_rot.logs.values import storable
 from context_rot.outcomes import expect_warning, mentions
 from context_rot.providers import output_limit
 from context_rot.replies import pricing

@@ -3,7 +3,7 @@
 import re
 
 from context_rot.core.golden import Expect
-from context_rot.logs.values import as_text, storable
+from context_rot.core.loose import as_text, storable
 
 _MAX_WORDS = 3
 _MAX_WORDS_WITH_A_NUMBER = 5

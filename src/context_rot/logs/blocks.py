@@ -4,8 +4,8 @@ import re
 from typing import Any, NamedTuple
 
 from context_rot.core.chat import ToolCall
+from context_rot.core.loose import as_dict, as_str, as_text, dig, first, unpacked
 from context_rot.logs.model import Json, MalformedError, Turn
-from context_rot.logs.values import as_dict, as_str, as_text, dig, first, unpacked
 
 
 class Text(NamedTuple):

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from context_rot.core.chat import Tool
+from context_rot.core.loose import as_dict, as_list, as_str, as_text, dig, first, unpacked
 from context_rot.logs.blocks import join_text, read_parts
 from context_rot.logs.messages import is_message, read_messages
 from context_rot.logs.model import Json, Tally, Turn
 from context_rot.logs.tools import declared_tools
-from context_rot.logs.values import as_dict, as_list, as_str, as_text, dig, first, unpacked
 
 _LISTS = (
     *("messages", "contents", "input", "traj", "history", "conversation", "conversations"),

@@ -8,9 +8,9 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from context_rot.core.loose import unpacked
 from context_rot.logs.bodies import Call
 from context_rot.logs.model import Draft, Tally, Turn
-from context_rot.logs.values import unpacked
 
 _Mark = tuple[str, str, tuple[tuple[str, str], ...]]
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from context_rot.core.chat import Message
 from context_rot.core.errors import InputError, Where
+from context_rot.core.loose import map_text
 from context_rot.logs.messages import CALL_KEYS, CONTENT_KEYS, is_item, read_message
 from context_rot.logs.model import Conversation, Draft, MalformedError, Tally, Turn
 from context_rot.logs.repair import repair
-from context_rot.logs.values import map_text
 
 _KEYS = ("role", "content", "documents", "tool_calls", "tool_call_id")
 _ALSO_READ = (*CALL_KEYS, "tool_call_ids", "toolCallId", "call_id", "tool_name")

@@ -5,6 +5,7 @@ from typing import Any
 
 from context_rot.core.chat import Document, Role, ToolCall
 from context_rot.core.errors import suggest
+from context_rot.core.loose import as_dict, as_list, as_str, as_text, dig, first, unpacked
 from context_rot.logs.blocks import (
     THINKING,
     LeftOut,
@@ -18,7 +19,6 @@ from context_rot.logs.blocks import (
     unknown,
 )
 from context_rot.logs.model import Json, MalformedError, Tally, Turn
-from context_rot.logs.values import as_dict, as_list, as_str, as_text, dig, first, unpacked
 
 _ALIASES: dict[Role, str] = {
     "system": "system developer",

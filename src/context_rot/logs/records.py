@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 from context_rot.core.errors import InputError, Where
+from context_rot.core.loose import MAX_DEPTH, too_deep
 from context_rot.files.text import decode
 from context_rot.logs.model import Record, Tally
-from context_rot.logs.values import MAX_DEPTH, too_deep
 
 MAX_BYTES = 1_000_000_000
 

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field, replace
 
 from context_rot.core.chat import Message, ToolCall
+from context_rot.core.loose import as_text, map_text, storable, unpacked
 from context_rot.logs.blocks import MEDIA
 from context_rot.logs.model import Conversation, Draft, Tally, Turn
-from context_rot.logs.values import as_text, map_text, storable, unpacked
 
 NO_RESULT = "(no result was recorded)"
 NO_OUTPUT = "(no output)"

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from context_rot.core.loose import as_dict, as_list, as_str, dig, first, unpacked
 from context_rot.logs.model import Json
-from context_rot.logs.values import as_dict, as_list, as_str, dig, first, unpacked
 
 _CONTAINERS = (
     *("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans"),

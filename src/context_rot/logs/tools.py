@@ -4,8 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from context_rot.core.chat import Tool
-from context_rot.logs.model import Json
-from context_rot.logs.values import (
+from context_rot.core.loose import (
     MAX_DEPTH,
     as_dict,
     as_list,
@@ -17,6 +16,7 @@ from context_rot.logs.values import (
     too_deep,
     unpacked,
 )
+from context_rot.logs.model import Json
 
 _GROUPS = ("functionDeclarations", "function_declarations", "tools", "functions")
 _SCHEMAS = (

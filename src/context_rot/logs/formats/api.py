@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from context_rot.core.loose import as_dict, as_list, as_str, dig, first, unpacked
 from context_rot.logs.bodies import RESPONSES, Call, find_request, read_model_call
 from context_rot.logs.fold import fold
 from context_rot.logs.messages import is_item, is_message, read_messages
 from context_rot.logs.model import Draft, Format, Json, Record, Tally, Turn
-from context_rot.logs.values import as_dict, as_list, as_str, dig, first, unpacked
 
 _SESSION = ("conversation_id", "conversationId", "session_id", "sessionId", "thread_id", "chat_id")
 _ANTHROPIC_BLOCKS = ("tool_use", "tool_result", "server_tool_use", "thinking", "image")

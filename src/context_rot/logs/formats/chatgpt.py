@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from context_rot.core.chat import ToolCall
+from context_rot.core.loose import as_dict, as_list, as_str, as_text, dig, first, unpacked
 from context_rot.logs.blocks import THINKING
 from context_rot.logs.messages import read_messages
 from context_rot.logs.model import Draft, Format, Json, Record, Tally, Turn
-from context_rot.logs.values import as_dict, as_list, as_str, as_text, dig, first, unpacked
 
 
 def matches(value: Any) -> bool:

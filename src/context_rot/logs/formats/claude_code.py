@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from context_rot.core.loose import as_dict, as_str, dig, first
 from context_rot.logs.messages import read_messages
 from context_rot.logs.model import Draft, Format, Json, Record, Tally, Turn
-from context_rot.logs.values import as_dict, as_str, dig, first
 
 _LOCAL_COMMAND = ("<local-command-", "<command-name>")
 

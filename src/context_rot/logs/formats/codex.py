@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from context_rot.core.loose import as_dict, as_list, as_text, dig, first
 from context_rot.logs.messages import read_messages
 from context_rot.logs.model import Draft, Format, Record, Tally, Turn
-from context_rot.logs.values import as_dict, as_list, as_text, dig, first
 
 _KINDS = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _INJECTED = ("<environment_context>", "<user_instructions>", "<turn_aborted>", "# AGENTS.md")

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from context_rot.core.loose import as_dict, as_list, as_str, dig
 from context_rot.logs.messages import read_messages
 from context_rot.logs.model import Draft, Format, Json, Record, Tally, Turn
-from context_rot.logs.values import as_dict, as_list, as_str, dig
 
 
 def matches(value: Any) -> bool:

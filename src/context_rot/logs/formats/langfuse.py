@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from context_rot.core.loose import as_dict, as_list, as_str, as_text, first, unpacked
 from context_rot.logs.bodies import Call, read_model_call
 from context_rot.logs.fold import fold
 from context_rot.logs.model import Draft, Format, Json, Record, Tally
-from context_rot.logs.values import as_dict, as_list, as_str, as_text, first, unpacked
 
 _MARKS = (
     "traceId",

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from context_rot.core.golden import Expect, Probe
+from context_rot.core.loose import as_dict, as_list, as_str, as_text, dig, storable
 from context_rot.logs.answers import expect_answer
 from context_rot.logs.model import Draft, Format, Json, Record, Tally, Turn
-from context_rot.logs.values import as_dict, as_list, as_str, as_text, dig, storable
 
 _SESSION = re.compile(r"session_\d+")
 # The published file also has `D8:6; D9:17`, `D:11:26` and `D30:05`.

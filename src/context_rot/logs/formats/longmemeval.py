@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from context_rot.core.golden import Expect, Probe
+from context_rot.core.loose import as_dict, as_list, as_str, as_text, dig, storable
 from context_rot.logs.answers import expect_answer
 from context_rot.logs.messages import read_messages
 from context_rot.logs.model import Draft, Format, Json, Record, Tally, Turn
-from context_rot.logs.values import as_dict, as_list, as_str, as_text, dig, storable
 
 
 def matches(value: Any) -> bool:

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from context_rot.core.chat import Tool, ToolCall
+from context_rot.core.loose import as_dict, as_list, as_str, as_text, first
 from context_rot.logs.bodies import find_reply
 from context_rot.logs.messages import read_messages
 from context_rot.logs.model import Draft, Format, Json, Record, Tally, Turn
 from context_rot.logs.tools import declared_tools
-from context_rot.logs.values import as_dict, as_list, as_str, as_text, first
 
 _BOOKKEEPING = ("change_agent_state", "null", "recall", "condensation", "condensation_request")
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from context_rot.core.loose import as_dict, as_list, as_str, dig, first, unpacked
 from context_rot.logs.bodies import Call, find_request, read_model_call
 from context_rot.logs.fold import fold
 from context_rot.logs.model import Draft, Format, Json, Record, Tally
 from context_rot.logs.spans import Span, find_spans, nested
-from context_rot.logs.values import as_dict, as_list, as_str, dig, first, unpacked
 
 _PREFIXES = ("gen_ai.", "llm.input_messages", "ai.prompt", "gcp.vertex.agent.")
 _SESSION = ("gen_ai.conversation.id", "session.id")

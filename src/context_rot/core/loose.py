@@ -5,14 +5,12 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from context_rot.logs.model import Json
-
 MAX_DEPTH = 100
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
-def as_dict(value: Any) -> Json:
+def as_dict(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
