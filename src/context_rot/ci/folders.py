@@ -9,7 +9,7 @@ from pathlib import Path
 from context_rot.ci.inputs import Inputs
 from context_rot.core.errors import InputError
 from context_rot.files.git import git, repository_root
-from context_rot.runs.options import default_report_dir
+from context_rot.runs.options import default_cache_dir, default_report_dir
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def find_folders(inputs: Inputs, env: Mapping[str, str]) -> Folders:
         root,
         config,
         report=place(inputs["report-dir"]) if inputs["report-dir"] else report,
-        cache=place(cache) if cache else report.with_name("cache"),
+        cache=place(cache) if cache else default_cache_dir(config),
         temp=Path(env["RUNNER_TEMP"]) if env.get("RUNNER_TEMP") else None,
     )
 

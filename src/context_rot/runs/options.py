@@ -36,7 +36,11 @@ class Options:
     @property
     def cache_folder(self) -> Path:
         chosen = self.cache_dir or self.env.get("CONTEXT_ROT_CACHE_DIR")
-        return Path(chosen) if chosen else self.config.parent / ".context-rot" / "cache"
+        return Path(chosen) if chosen else default_cache_dir(self.config)
+
+
+def default_cache_dir(config: Path) -> Path:
+    return config.parent / ".context-rot" / "cache"
 
 
 def default_report_dir(config: Path) -> Path:
