@@ -30,7 +30,7 @@ _PHRASES = {
     "tool_call": "called a tool instead",
     "overflow": "too long for the model",
     "error": "no usable reply",
-    "history_policy_deletes": "the history policy deletes what is needed",
+    "history_policy_deletes": "what is needed is cut from the history",
 }
 
 

@@ -169,7 +169,7 @@ def _cost(calls: Sequence[tuple[Model | None, Usage, float]]) -> Cost:
 
 
 def _deleted(job: Job, case: Case, request: Request) -> bool:
-    """Whether the history policy took out every answer that the history held."""
+    """Whether the setup took out every answer that the history held."""
     if not job.assembler.trims:
         return False
     probe = case.probe

@@ -28,7 +28,7 @@ class Symptom:
     has_stale: bool = False
     is_instruction: bool = False
     deleted: bool = False
-    """The history policy left its evidence out of the request."""
+    """The history policy or the prompt left its evidence out of the request."""
 
 
 def diagnose(symptoms: Sequence[Symptom]) -> list[Diagnosis]:
@@ -45,8 +45,8 @@ def _deletion(symptoms: Sequence[Symptom]) -> Iterable[Diagnosis]:
     if deleted >= 3 and deleted >= len(misses) / 4:
         yield Diagnosis(
             "history_policy_deletes",
-            f"In {deleted} of {len(misses)} misses the history policy had removed the evidence"
-            " before the model saw it.",
+            f"In {deleted} of {len(misses)} misses the history policy or the prompt had removed the"
+            " evidence before the model saw it.",
             "Keep more history, or keep what is dropped within reach with `retrieve` or a"
             " `summarize` prompt that asks for such facts.",
         )
