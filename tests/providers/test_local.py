@@ -1,10 +1,12 @@
 import asyncio
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
 
 import pytest
 
+import context_rot
 from context_rot.core.chat import Request
 from context_rot.core.errors import MeasureError, TransientError
 from context_rot.core.settings import Model
@@ -13,6 +15,7 @@ from context_rot.providers.local import files, token_counter
 from context_rot.providers.local.prompt import Prompter
 from context_rot.providers.tools import call_as_text, calls_in_text
 from tests.providers.support import HELLO, LOOKUP, assistant, call, result, send, system, user
+from tests.support.project import Project, synthetic_log
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TEMPLATE = (
@@ -167,6 +170,20 @@ def test_counting_tokens_does_not_import_torch(folder):
         "print(token_counter(Model('local', sys.argv[1]))('abc'), 'torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code, folder], text=True) == "3 False\n"
+
+
+def test_a_folder_is_found_from_the_config_wherever_the_command_runs(folder, tmp_path):
+    local = {"provider": "local", "name": "models/tiny", "params": {"max_tokens": 2}}
+    project = Project(tmp_path / "app", "", lengths=[300], samples=1, tokenizer="auto")
+    project.settings["model"] = local
+    project.suite["sessions"] = "logs/one.json"
+    project.write("logs/one.json", synthetic_log(0))
+    project.save()
+    shutil.copytree(folder, project.folder / "models/tiny")
+    report = context_rot.record_baseline(project.config)
+    assert report.spend.requests
+    assert str(tmp_path) not in project.baseline.read_text()
+    assert context_rot.check(project.config).spend.requests == 0
 
 
 def test_a_folder_without_a_model_is_named(folder, tmp_path):

@@ -84,7 +84,8 @@ def read_model(node: Node) -> Model:
             headers=lambda headers: {k: v.text() for k, v in headers.entries().items()},
             ca_bundle=Node.on_disk,
             timeout=Node.number,
-        )
+        ),
+        config_dir=str(node.root / node.folder),
     )
     node.refuse(settings_problem(model))
     leaks = [node["params"][key] for key in model.params if _SECRET_PARAMETER.fullmatch(key)]

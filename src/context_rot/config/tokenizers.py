@@ -26,7 +26,7 @@ class Tokenizers:
             name = f"hf:{model.name}"
         key = name or "auto"
         if key not in self._loaded:
-            self._loaded[key] = _load(name) if name else self._default()
+            self._loaded[key] = _load(name, model) if name else self._default()
             self._loaded.setdefault(self._loaded[key].name, self._loaded[key])
         return self._loaded[key]
 
@@ -38,16 +38,17 @@ class Tokenizers:
                 "The o200k_base vocabulary could not be downloaded, so lengths are estimated."
                 " Set `tokenizer: estimate` to accept that, or TIKTOKEN_CACHE_DIR to a copy."
             )
-            return _load("estimate")
+            return Tokenizer("estimate", estimate_tokens)
 
 
-def _load(name: str) -> Tokenizer:
+def _load(name: str, model: Model) -> Tokenizer:
     if name == "estimate":
         return Tokenizer(name, estimate_tokens)
     if name.startswith("hf:"):
         from context_rot.providers.local import token_counter
 
-        return Tokenizer(name, token_counter(Model("local", name.removeprefix("hf:"))))
+        owner = Model("local", name.removeprefix("hf:"), config_dir=model.config_dir)
+        return Tokenizer(name, token_counter(owner))
     return _tiktoken(name, _PINNED_PATIENCE_SECONDS)
 
 

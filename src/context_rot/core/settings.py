@@ -40,6 +40,8 @@ class Model:
     ca_bundle: str | None = None
     timeout: float = 600.0
     """Seconds for one attempt, from connecting to the last byte."""
+    config_dir: str = field(default="", compare=False)
+    """On this machine. A local model's `name` may be a folder, relative to it."""
 
     @cached_property
     def digest(self) -> str:

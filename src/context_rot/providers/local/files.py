@@ -13,9 +13,15 @@ from context_rot.providers.faults import quote
 from context_rot.providers.tools import well_formed
 
 
+def source_of(model: Model) -> str:
+    """The folder that `name` means, or else `name` as a Hub id."""
+    folder = os.path.join(model.config_dir, os.path.expanduser(model.name))
+    return folder if os.path.isdir(folder) else model.name
+
+
 def token_counter(model: Model) -> Callable[[str], int]:
     """Counts with the model's own tokenizer, without the seconds that importing torch takes."""
-    tokenizer = _plain_tokenizer(model.name)
+    tokenizer = _plain_tokenizer(source_of(model))
     return lambda text: len(tokenizer.encode(well_formed(text), add_special_tokens=False))
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from context_rot.core.chat import Reply, Request, ToolCall, Usage
 from context_rot.core.errors import TransientError
 from context_rot.core.settings import Model
-from context_rot.providers.local.files import require
+from context_rot.providers.local.files import require, source_of
 from context_rot.providers.params import Spelling, lacking, lowest_limit, spell, written_limit
 from context_rot.providers.reading import settled, without_thinking
 from context_rot.providers.spec import Spec
@@ -43,7 +43,7 @@ class Local:
     def _answer(self, request: Request, cancelled: threading.Event) -> Reply:
         from context_rot.providers.local.engine import load
 
-        model, engine = self._model, load(self._model.name)
+        model, engine = self._model, load(source_of(self._model))
         # Neither the queue nor the loading counts against the timeout.
         started = time.monotonic()
         prompt = engine.prompter.tokens(request)
