@@ -102,6 +102,23 @@ def test_a_cap_that_is_too_low_does_not_block_the_change_that_raises_it(project,
     assert (pull_request(project).code, model.calls) == (3, [])
 
 
+@pytest.mark.parametrize(
+    ("terms", "warned"),
+    [
+        ({"budget": {"spend_tokens": "20k"}}, True),
+        ({"budget": {"spend_tokens": "500k"}, "lengths": ["40k"]}, True),
+        ({"model": {"price": {"input": 1000, "output": 1000}}}, True),
+        ({"budget": {"spend_tokens": "500k"}, "samples": 30}, False),
+    ],
+)
+def test_terms_that_will_not_fit_their_own_cap_are_pointed_out(project, repo, model, terms, warned):
+    project.settings["model"].update(terms.get("model", {}))
+    project.settings.update({key: value for key, value in terms.items() if key != "model"})
+    run = pull_request(project)
+    assert (run.code, model.calls) == (0, [])
+    assert any("Once this is merged" in warning for warning in run.report["warnings"]) == warned
+
+
 def test_an_acceptance_does_not_cover_a_change_that_only_a_hook_can_see(project):
     project.write("bot.py", "def prompt():\n    return open('.hidden/system.md').read()\n")
     project.suite["prompt"] = {"python": "bot:prompt"}

@@ -8,6 +8,7 @@ from context_rot.core.units import count_of
 from context_rot.report.model import Report, SuiteReport, Verdict
 from context_rot.runs import history
 from context_rot.runs.advice import ladder_advice
+from context_rot.runs.after_merge import warn_of_cap_after_merge
 from context_rot.runs.bench import BaseFailedError
 from context_rot.runs.confirm import Confirmation, confirm
 from context_rot.runs.describe import describe, setup_digest
@@ -46,6 +47,7 @@ async def _check(project: Project) -> Report:
     async with Lab(project, spent=collect_shard_spend(project)) as lab:
         try:
             report = await _judge(lab)
+            await warn_of_cap_after_merge(project)
         except MissingKeyError:
             raise
         except MeasureError as error:

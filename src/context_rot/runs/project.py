@@ -22,7 +22,7 @@ from context_rot.files.tree import DiskTree, MemoryTree, Tree, join
 from context_rot.requests.assembler import Assembler
 from context_rot.runs.changes import list_changes
 from context_rot.runs.options import Options
-from context_rot.runs.terms import find_renames, renamed, under_terms_of
+from context_rot.runs.terms import billing_terms, find_renames, renamed, under_terms_of
 from context_rot.runs.trust import require_harmless
 
 
@@ -60,6 +60,8 @@ class Project:
     config: Config
     baseline: Baseline
     on_bases_terms: bool = False
+    changes_the_bill: bool = False
+    """Head's own ladder, samples, prices or cap differ from those in force."""
     trials: list[Trial] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
     """Why the run cannot pass, whatever it measures."""
@@ -103,6 +105,7 @@ def load_project(
     config = under_terms_of(base, head) if base else head
     records = {renames.get(name, name): record for name, record in baseline.items()}
     project = Project(options, tree, config, records, on_bases_terms=base is not None)
+    project.changes_the_bill = billing_terms(config) != billing_terms(head)
     project.changes += [problem] if problem else []
     project.changes += (f"Suite `{old}` is renamed `{new}`." for old, new in renames.items())
     golden = GoldenReader(tree, dirname(path))

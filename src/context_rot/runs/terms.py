@@ -54,6 +54,13 @@ def under_terms_of(base: Config, head: Config) -> Config:
     return replace(base, suites=suites, concurrency=head.concurrency)
 
 
+def billing_terms(config: Config) -> object:
+    """What decides whether a first look fits the cap, besides the setups and their sessions."""
+    sizes = {name: (suite.lengths, suite.samples) for name, suite in config.suites.items()}
+    prices = {model.label: model.price for model in config.models}
+    return sizes, prices, config.budget.spend_usd, config.budget.spend_tokens
+
+
 def _with_models(suite: Suite, change: Callable[[Model], Model]) -> Suite:
     history = suite.setup.history
     if (summarize := history.summarize) and summarize.model:
