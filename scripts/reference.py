@@ -89,7 +89,8 @@ def config_page():
 
 
 def commands_page():
-    root = click.Context(commands, info_name="context-rot", terminal_width=96)
+    settings = commands.context_settings
+    root = click.Context(commands, info_name="context-rot", terminal_width=96, **settings)
     sections = [f"# Commands\n\n```text\n{commands.get_help(root)}\n```\n"]
     for name, command in commands.commands.items():
         text = command.get_help(click.Context(command, parent=root, info_name=name))
