@@ -58,6 +58,7 @@ class Process:
             raise
         finally:
             timer.cancel()
+            timer.join()  # until it ends, its thread keeps this object and so the child alive
         self._output.seek(0)
         self._output.truncate()
         return answer
