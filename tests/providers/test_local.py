@@ -212,9 +212,12 @@ def test_a_real_model_answers_from_a_tool_result_and_stays_quiet(capfd):
     pytest.importorskip("torch", reason="the `local` extra is not installed")
     import huggingface_hub
 
+    settings = ("config", "generation_config", "tokenizer", "tokenizer_config")
     try:
-        if not huggingface_hub.try_to_load_from_cache(NAME, "model.safetensors"):
-            huggingface_hub.snapshot_download(NAME, allow_patterns=["*.json", "model.safetensors"])
+        # File by file, as the provider does: a mirror of the Hub need not list a repository.
+        for file in ("model.safetensors", *(f"{name}.json" for name in settings)):
+            if not huggingface_hub.try_to_load_from_cache(NAME, file):
+                huggingface_hub.hf_hub_download(NAME, file)
     except Exception as error:
         pytest.skip(f"{NAME} cannot be downloaded ({type(error).__name__})")
     capfd.readouterr()
