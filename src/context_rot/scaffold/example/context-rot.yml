@@ -5,7 +5,7 @@ model:
   name: HuggingFaceTB/SmolLM2-360M-Instruct
   params: {max_tokens: 24}
 # These three suit a small model on a CPU. For a hosted model, remove them.
-lengths: [256, 512, 1k]
+lengths: [192, 512]
 samples: 20
 effective_at: 70
 suites:
