@@ -10,8 +10,8 @@ inputs:
     default: context-rot.yml
   mode:
     description: >-
-      `check` compares and comments, `baseline` records a baseline, `replay` fills the reply cache
-      with one shard, and `comment` posts the report of an earlier job.
+      `check` compares and comments, `baseline` records a baseline, `update` records and proposes
+      one after a merge, `replay` fills the reply cache, and `comment` posts an earlier job's report.
     default: check
   shard:
     description: With `replay`, which share to run, such as `2/4`.
@@ -25,8 +25,17 @@ inputs:
   fail-on:
     description: Any of `inconclusive`, `skipped` and `drift`, separated by commas, to fail the step too.
     default: ""
+  advisory:
+    description: Whether to report as usual but never fail the step.
+    default: "false"
   refresh:
     description: Whether to ask the model again instead of reusing stored replies, to look for drift.
+    default: "false"
+  commit:
+    description: In a run started by hand, the full hash of a pull request's last commit, to measure as data only.
+    default: ""
+  accept:
+    description: With `baseline` or `update`, record a loss. With `commit`, accept its loss or its skip.
     default: "false"
   cache-dir:
     description: The reply cache. By default `.context-rot/cache` beside the config.
@@ -49,7 +58,7 @@ outputs:
   report-dir:
     description: The folder that holds `report.json`, `report.md`, `report.html` and `junit.xml`.
   baseline-file:
-    description: With `baseline`, the file that was recorded.
+    description: With `baseline` or `update`, the file that was recorded.
 
 runs:
   using: docker

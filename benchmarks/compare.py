@@ -6,9 +6,9 @@ python -m benchmarks.compare [COMPARISONS_A_CELL]
 import random
 import sys
 
-from context_rot.compare.standing import judge
-from context_rot.core.settings import Budget
-from context_rot.verdict.pairs import Pair, Score
+from context_rot.compare.variant_result import judge
+from context_rot.config.settings import Budget
+from context_rot.gate.pairs import Pair, Score
 
 LENGTHS, PROBES, VARIANTS = (2_000, 8_000, 32_000), 5, 5
 SAMPLES = (50, 200)

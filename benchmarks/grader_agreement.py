@@ -2,7 +2,17 @@
 
     python benchmarks/grader_agreement.py TABLES
 
-TABLES holds `ifeval/` and `chroma/`; docs/grading.md names the files and their sources.
+TABLES holds these published files:
+
+ifeval/en_input_data.jsonl
+    Google's IFEval prompts, from data/ in lightblue-tech/M-IFEval (Apache-2.0).
+ifeval/eval_results_strict_gpt-4o-2024-08-06.jsonl
+    evaluations/en_input_response_data_gpt-4o-2024-08-06/eval_results_strict.jsonl there.
+chroma/gpt_4_1_longmemeval_focused_evaluated.csv
+    From results/ in chroma-core/context-rot (MIT).
+
+No check counts sentences, so that type of instruction is left out. Five types have no failing
+reply, so `language` is also held against wrong languages.
 """
 
 import argparse
@@ -18,11 +28,12 @@ from typing import Any
 
 from context_rot.core.chat import Reply, Request
 from context_rot.core.golden import Check, Expect, Probe
-from context_rot.outcomes import Outcome, grade
+from context_rot.grading import Outcome, grade
 
 IFEVAL_TARGET = 0.98
 CHROMA_TARGET = 0.92
 SHORT = "1 to 3 words"
+REPLIES = Path(__file__).parents[1] / "tests/grading/replies"
 
 Checks = list[tuple[str, Any]]
 
@@ -172,19 +183,39 @@ def chroma(tables: Path) -> list[Row]:
     return [Row(name, "`expect`", found) for name, found in pairs.items()]
 
 
+def labelled_replies() -> Iterator[tuple[Probe, str, bool]]:
+    """The synthetic, model-labelled replies that the tests keep: probe, reply and label."""
+    for path in sorted(REPLIES.glob("*.jsonl")):
+        for number, row in enumerate(_lines(path), 1):
+            parts = {"any": [row["expect"]]} if isinstance(row["expect"], str) else row["expect"]
+            expect = Expect(**{k: tuple(v) if isinstance(v, list) else v for k, v in parts.items()})
+            others = {key: tuple(row.get(key, ())) for key in ("reject", "stale")}
+            probe = Probe(f"{path.stem}-{number}", row["ask"], expect, kind=row["kind"], **others)
+            yield probe, row["reply"], row["right"]
+
+
+def labelled() -> list[Row]:
+    pairs = defaultdict(list)
+    for probe, text, right in labelled_replies():
+        pairs[probe.id.rpartition("-")[0]].append((_grade(probe, text).recall, right))
+    return [Row(name, "`expect`", found) for name, found in pairs.items()]
+
+
 def _print(first_column: str, rows: Sequence[Row]) -> None:
     print(f"| {first_column} | Graded with | Replies | They fail | Agreement | Only we pass |")
     print("|---|---|--:|--:|--:|--:|", *rows, "", sep="\n")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Agreement with published verdicts.")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("tables", type=Path, help="the folder that holds ifeval/ and chroma/")
     tables = parser.parse_args().tables
     try:
         instructions, answers = ifeval(tables), chroma(tables)
     except FileNotFoundError as error:
-        parser.error(f"{error.filename} is missing. docs/grading.md says where it is published.")
+        parser.error(f"{error.filename} is missing. --help says where it is published.")
     _print("IFEval instruction", instructions)
     wrong = wrong_languages(tables)
     print(
@@ -192,6 +223,7 @@ def main() -> None:
         f"{wrong.count(None)} too short to tell, {wrong.count(True)} passed.\n"
     )
     _print("LongMemEval answer", answers)
+    _print("Model-labelled replies", labelled())
     missed = [row for row in instructions if row.rate < IFEVAL_TARGET]
     missed += [row for row in answers if row.name == SHORT and row.rate < CHROMA_TARGET]
     for row in missed:

@@ -1,25 +1,22 @@
-"""Time and peak memory of reading and redacting synthetic logs of growing size.
+"""CPU time and peak memory of `context-rot import` on synthetic logs of growing size.
 
-    python benchmarks/large_log.py [MEGABYTES ...]
-
-Each file is read in a process of its own, so that peak memory is that file's alone.
+python benchmarks/large_log.py [--shape NAME] [MEGABYTES ...]
 """
 
+import argparse
+import csv
+import io
 import json
-import resource
+import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from context_rot.core.redact import Redactor
-from context_rot.logs import read_log, redact_conversation
-
-SIZES = (25, 50, 100, 200)
 PROSE = "The parcel left the depot on Tuesday and should reach the customer within two days. "
 
 
@@ -54,48 +51,58 @@ def one_session() -> Iterator[Any]:
         yield {"type": kind, "uuid": number, "parentUuid": number - 1, "message": message}
 
 
-SHAPES: dict[str, Callable[[], Iterator[Any]]] = {
-    "Transcripts": transcripts,
-    "Request log": requests,
-    "One agent session": one_session,
+def table() -> Iterator[str]:
+    """A message on each row, with 50 conversations under way at once, and not only ASCII."""
+    yield "conversation_id,created_at,role,content\n"
+    for row in count():
+        turn, chat = row // 50 % 40, row // 2_000 * 50 + row % 50
+        asked = f"Where is order {chat}-{turn}? Write to c{chat}@example.com 🙂"
+        said = (
+            ("assistant", f'Order "{chat}-{turn}":\n{PROSE * 6}') if turn % 2 else ("user", asked)
+        )
+        line = io.StringIO()
+        csv.writer(line).writerow([chat, datetime.fromtimestamp(2e9 + row, UTC).isoformat(), *said])
+        yield line.getvalue()
+
+
+def json_lines(records: Callable[[], Iterator[Any]]) -> Callable[[], Iterator[str]]:
+    return lambda: (json.dumps(record) + "\n" for record in records())
+
+
+SHAPES: dict[str, Callable[[], Iterator[str]]] = {
+    "CSV": table,
+    "Transcripts": json_lines(transcripts),
+    "Request log": json_lines(requests),
+    "One agent session": json_lines(one_session),
 }
 
 
-def write(path: Path, records: Iterator[Any], megabytes: int) -> None:
-    with path.open("wb") as file:
-        while file.tell() < megabytes * 1_000_000:
-            file.write(json.dumps(next(records)).encode() + b"\n")
-
-
-def measure(path: Path) -> None:
-    start = time.process_time()
-    log = read_log(path.name, path.read_bytes())
-    read = time.process_time()
-    redactor = Redactor()
-    for conversation in log.conversations:
-        redact_conversation(conversation, redactor)
-    redacted = time.process_time()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    cells = f"{read - start:.1f} | {redacted - read:.1f} | {megabytes:.0f}"
-    print(f"{len(log.conversations):,} | {cells}")
-
-
-def main(sizes: list[int]) -> None:
-    print("| Shape | MB | Conversations | Read, CPU s | Redact, CPU s | Peak MB |")
-    print("|---|--:|--:|--:|--:|--:|")
+def measure(lines: Iterator[str], megabytes: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "log.jsonl")
-        for name, records in SHAPES.items():
-            for size in sizes:
-                write(path, records(), size)
-                command = [sys.executable, __file__, "--measure", str(path)]
-                cells = subprocess.check_output(command, text=True).strip()
-                print(f"| {name} | {size} | {cells} |", flush=True)
+        log, out = Path(folder, "log"), Path(folder, "out")
+        with log.open("wb") as file:
+            while file.tell() < megabytes * 1_000_000:
+                file.write(next(lines).encode())
+        command = [sys.executable, "-m", "context_rot", "import", str(log), "--out", str(out)]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit("The import failed.")
+        peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+        return f"{len(os.listdir(out)):,} | {usage.ru_utime + usage.ru_stime:.1f} | {peak:,.0f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shape", choices=SHAPES, action="append")
+    parser.add_argument("megabytes", type=int, nargs="*", default=[20, 200])
+    options = parser.parse_args()
+    print("| Shape | MB | Fixtures | CPU seconds | Peak MB |")
+    print("|---|--:|--:|--:|--:|")
+    for name in options.shape or SHAPES:
+        for size in options.megabytes:
+            print(f"| {name} | {size} | {measure(SHAPES[name](), size)} |", flush=True)
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--measure"]:
-        measure(Path(sys.argv[2]))
-    else:
-        main([int(size) for size in sys.argv[1:]] or list(SIZES))
+    main()

@@ -30,7 +30,9 @@ def main() -> int:
         keep_calls=False,
     )
     with model, tempfile.TemporaryDirectory() as folder:
-        project = Project(folder, model.base_url, tokenizer="auto")
+        project = Project(
+            folder, model.base_url, tokenizer="auto", budget={"spend_tokens": "100000M"}
+        )
         project.write("logs/chats.jsonl", logs)
         command = ["context_rot", "load", "--sessions", str(SESSIONS), "--turns", TURNS]
         code = subprocess.run([sys.executable, "-m", *command], cwd=folder).returncode

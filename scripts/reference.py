@@ -11,36 +11,34 @@ from pathlib import Path
 import click
 
 from context_rot.cli import main as commands
-from context_rot.config.schemas import CONFIG_SCHEMA, FIXTURE_SCHEMA
-from context_rot.outcomes import CHECKS
+from context_rot.config.fixture import Fixture
+from context_rot.config.settings import Config
+from context_rot.grading import CHECKS
+from context_rot.project.schemas import schema_of
 from context_rot.report import report_schema
 
 ROOT = Path(__file__).parents[1]
 NOTICE = "<!-- Written by `python -m scripts.reference`. Edit the code, not this page. -->"
+DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+CONFIG_SCHEMA = {**DIALECT, "title": "context-rot.yml", **schema_of(Config)}
+FIXTURE_SCHEMA = {**DIALECT, "title": "A context-rot fixture", **schema_of(Fixture)}
 
 CONFIG_OPENING = """\
 # Config reference
 
-`context-rot.yml` needs only a model and a suite. Paths are relative to it and cannot leave the
-repository.
-
-```yaml
-model: {provider: anthropic, name: claude-haiku-5-5}
-suites:
-  support:
-    prompt: prompts/support.md
-    sessions: [logs/*.jsonl]
-```
+`context-rot.yml` needs only a suite, and a model if the suite has a `prompt`. Paths are relative
+to it. [Getting started](getting-started.md) has an example.
 
 Token counts may be written `8k`, `8K`, `8,000` or `8000`, and percentages `5` or `5%`. For
 completion in an editor, point it at [the schema](../schemas/config.schema.json). A suite's `budget`
 overrides the top-level one key by key. The checks of a rule are listed in
-[How replies are graded](grading.md#checks).
+[Probes and grading](probes.md#rules).
 """
+SUITE_OPENING = "## Each suite\n\nThese keys go under `suites.NAME`."
 FIXTURE_OPENING = """\
-# Fixture reference
+## Fixtures
 
-A fixture is one session in a `.yml` file. [Writing good probes](probes.md) has examples, and
+A fixture is one session in a `.yml` file. [Probes and grading](probes.md) has an example, and
 [the schema](../schemas/fixture.schema.json) gives an editor completion. An unquoted `no`, `007` or
 `1.10` is read as it is spelt.
 """
@@ -54,8 +52,14 @@ def rows(schema, prefix, seen):
         choices = inner.get("enum") or inner.get("items", {}).get("enum") or ()
         if choices and True not in choices:
             about += f" Values: {', '.join(f'`{choice}`' for choice in choices)}."
-        default = f"`{json.dumps(inner['default'])}`".replace('"', "") if "default" in inner else ""
+        default = (
+            f"`{json.dumps(inner['default'])}`".replace('"', "").replace(".0`", "`")
+            if "default" in inner
+            else ""
+        )
         if name in CHECKS and prefix.endswith(("rules[].", "checks.", "when.")):
+            continue
+        if prefix == "variants.NAME." and name != "env":  # the suite's own rows describe the rest
             continue
         default = "required" if name in schema.get("required", ()) else default
         yield f"| `{path}` | {default} | {about} |"
@@ -84,7 +88,8 @@ def config_page():
     first = table(rows(top, "", seen))
     suite = table(rows(keys["suites"]["additionalProperties"], "", seen))
     suite = re.sub(r"(?m)^(\| `(lengths|samples|budget)` \|)[^|]*", r"\1 the top level's ", suite)
-    parts = ("## Top level", first, "## Each suite, under `suites.NAME`", suite)
+    fixture = table(rows(FIXTURE_SCHEMA, "", set()))
+    parts = ("## Top level", first, SUITE_OPENING, suite, FIXTURE_OPENING.strip(), fixture)
     return CONFIG_OPENING + "".join(f"\n{part}\n" for part in parts)
 
 
@@ -102,11 +107,7 @@ def files():
     schemas = {"config": CONFIG_SCHEMA, "fixture": FIXTURE_SCHEMA, "report": report_schema()}
     for name, schema in schemas.items():
         yield f"schemas/{name}.schema.json", json.dumps(schema, indent=2) + "\n"
-    pages = {
-        "config": config_page(),
-        "fixtures": f"{FIXTURE_OPENING}\n{table(rows(FIXTURE_SCHEMA, '', set()))}\n",
-        "commands": commands_page(),
-    }
+    pages = {"config": config_page(), "commands": commands_page()}
     for name, page in pages.items():
         yield f"docs/{name}.md", f"{NOTICE}\n\n{page}"
 

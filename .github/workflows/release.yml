@@ -1,4 +1,4 @@
-# Started by hand on the default branch. docs/releasing.md has the steps.
+# Started by hand on the default branch. CONTRIBUTING.md has the steps.
 name: release
 
 on: workflow_dispatch
@@ -12,7 +12,7 @@ jobs:
     name: release
     if: github.ref_name == github.event.repository.default_branch
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 60
     permissions:
       contents: write # for the tags and the release
       packages: write # for the image
@@ -40,12 +40,17 @@ jobs:
           VERSION: ${{ steps.version.outputs.version }}
         run: |
           image="ghcr.io/${GITHUB_REPOSITORY,,}"
-          docker build --tag "$image:v$VERSION" --tag "$image:v${VERSION%%.*}" \
-            --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" .
-          docker run --rm --network none "$image:v$VERSION" --help
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$GH_TOKEN"
-          docker push --all-tags "$image"
-          pinned=$(docker inspect --format '{{index .RepoDigests 0}}' "$image:v$VERSION")
+          sudo apt-get update -qq && sudo apt-get install -qq --yes qemu-user-static
+          docker buildx create --use
+          docker buildx build --platform linux/amd64,linux/arm64 --push --tag "$image:v$VERSION" \
+            --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" \
+            --metadata-file "$RUNNER_TEMP/image.json" .
+          pinned="$image@$(jq --raw-output '."containerimage.digest"' "$RUNNER_TEMP/image.json")"
+          for platform in linux/amd64 linux/arm64; do
+            docker run --rm --network none --pull always --platform "$platform" "$image:v$VERSION" --help
+          done
+          docker buildx imagetools create --tag "$image:v${VERSION%%.*}" "$pinned"
           # No tag may point at an image that users cannot pull.
           docker logout ghcr.io
           if ! docker manifest inspect "$pinned" > /dev/null; then

@@ -1,4 +1,4 @@
-# The reusable workflow. docs/workflows.md shows how to call it.
+# The reusable workflow. docs/ci.md shows how to call it.
 name: context-rot service
 
 on:
@@ -24,12 +24,20 @@ on:
         description: Whether to keep a comment on the pull request.
         type: boolean
         default: true
+      advisory:
+        description: Whether to report as usual but never fail.
+        type: boolean
+        default: false
+      host:
+        description: Whether to run on the runner itself, as `app` suites and hooks need, and not in the container.
+        type: boolean
+        default: false
       refresh:
         description: Whether to ask the model again, to look for drift. Runs as one job.
         type: boolean
         default: false
       runs-on:
-        description: A Linux runner with Docker.
+        description: A Linux runner, with Docker unless `host` is set.
         type: string
         default: ubuntu-latest
     secrets:
@@ -94,7 +102,8 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        shard: ${{ fromJSON(needs.shards.outputs.list) }}
+        # `act` reads the matrix even of a job that it skips.
+        shard: ${{ fromJSON(needs.shards.result == 'success' && needs.shards.outputs.list || '[1]') }}
     steps:
       - uses: actions/checkout@v7
         with:
@@ -115,6 +124,22 @@ jobs:
           key: ${{ inputs.name }}:${{ github.run_id }}:${{ github.run_attempt }}
           restore-keys: "${{ inputs.name }}:"
       - uses: ./.context-rot-action # zizmor: ignore[self-repository]
+        if: ${{ !inputs.host }}
+        with:
+          mode: replay
+          config: ${{ inputs.config }}
+          shard: ${{ matrix.shard }}/${{ inputs.shards }}
+          cache-dir: ${{ runner.temp }}/context-rot
+        env:
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          AWS_BEARER_TOKEN_BEDROCK: ${{ secrets.AWS_BEARER_TOKEN_BEDROCK }}
+          AZURE_OPENAI_API_KEY: ${{ secrets.AZURE_OPENAI_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
+          MODEL_API_KEY: ${{ secrets.MODEL_API_KEY }}
+      - uses: ./.context-rot-action/host # zizmor: ignore[self-repository]
+        if: inputs.host
         with:
           mode: replay
           config: ${{ inputs.config }}
@@ -148,11 +173,11 @@ jobs:
       contents: read
       pull-requests: write # for the comment
     outputs:
-      verdict: ${{ steps.check.outputs.verdict }}
-      effective-context: ${{ steps.check.outputs.effective-context }}
-      recall: ${{ steps.check.outputs.recall }}
-      adherence: ${{ steps.check.outputs.adherence }}
-      cost-usd: ${{ steps.check.outputs.cost-usd }}
+      verdict: ${{ steps.check.outputs.verdict || steps.host.outputs.verdict }}
+      effective-context: ${{ steps.check.outputs.effective-context || steps.host.outputs.effective-context }}
+      recall: ${{ steps.check.outputs.recall || steps.host.outputs.recall }}
+      adherence: ${{ steps.check.outputs.adherence || steps.host.outputs.adherence }}
+      cost-usd: ${{ steps.check.outputs.cost-usd || steps.host.outputs.cost-usd }}
     steps:
       - uses: actions/checkout@v7
         with:
@@ -189,13 +214,35 @@ jobs:
             cp -R "$folder/." "$RUNNER_TEMP/context-rot"
           done
       - uses: ./.context-rot-action # zizmor: ignore[self-repository]
+        if: ${{ !inputs.host }}
         id: check
         with:
           config: ${{ inputs.config }}
           fail-on: ${{ inputs.fail-on }}
           comment: ${{ inputs.comment }}
+          advisory: ${{ inputs.advisory }}
           refresh: ${{ inputs.refresh }}
           cache-dir: ${{ runner.temp }}/context-rot
+          report-dir: .context-rot-report
+        env:
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          AWS_BEARER_TOKEN_BEDROCK: ${{ secrets.AWS_BEARER_TOKEN_BEDROCK }}
+          AZURE_OPENAI_API_KEY: ${{ secrets.AZURE_OPENAI_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
+          MODEL_API_KEY: ${{ secrets.MODEL_API_KEY }}
+      - uses: ./.context-rot-action/host # zizmor: ignore[self-repository]
+        if: inputs.host
+        id: host
+        with:
+          config: ${{ inputs.config }}
+          fail-on: ${{ inputs.fail-on }}
+          comment: ${{ inputs.comment }}
+          advisory: ${{ inputs.advisory }}
+          refresh: ${{ inputs.refresh }}
+          cache-dir: ${{ runner.temp }}/context-rot
+          report-dir: .context-rot-report
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           AWS_BEARER_TOKEN_BEDROCK: ${{ secrets.AWS_BEARER_TOKEN_BEDROCK }}
@@ -210,9 +257,9 @@ jobs:
           path: ${{ runner.temp }}/context-rot
           key: ${{ inputs.name }}:${{ github.run_id }}:${{ github.run_attempt }}
       - uses: actions/upload-artifact@v7
-        if: ${{ !cancelled() && steps.check.outputs.report-dir }}
+        if: ${{ !cancelled() && (steps.check.outputs.report-dir || steps.host.outputs.report-dir) }}
         with:
           name: ${{ inputs.name }}-report
-          path: ${{ steps.check.outputs.report-dir }}
+          path: .context-rot-report
           include-hidden-files: true
           overwrite: true

@@ -1,7 +1,6 @@
 """What a command costs, by the kernel's own account of it."""
 
 import json
-import statistics
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -42,5 +41,6 @@ def measure(command: Sequence[str | Path], folder: Path, env: Mapping[str, str])
     return Cost(cpu, wall, kibibytes * 1024 / 1e6)
 
 
-def median(costs: Sequence[Cost]) -> Cost:
-    return Cost(*map(statistics.median, zip(*map(astuple, costs), strict=True)))
+def least(costs: Sequence[Cost]) -> Cost:
+    """Other work on the machine, or on its host, only ever adds to a cost."""
+    return Cost(*map(min, zip(*map(astuple, costs), strict=True)))

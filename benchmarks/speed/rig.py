@@ -12,7 +12,7 @@ from typing import Any
 
 from benchmarks.speed import peers
 from benchmarks.speed.job import REQUESTS, Endpoint, write_project
-from benchmarks.speed.process import Cost, measure, median
+from benchmarks.speed.process import Cost, least, measure
 from benchmarks.speed.tools import Tools
 from tests.support.project import Project
 from tests.support.server import Server
@@ -26,10 +26,10 @@ class Rig:
     scratch: Path
     server: Server
     endpoint: Endpoint
-    runs: int
-    """A figure is the median of this many. A peer's whole job, which is slow, runs once."""
     measured: dict[str, tuple[int, Cost]] = field(default_factory=dict)
-    """By label: the requests that a run sent, and what it cost."""
+    """By label: the requests that a run sent, and the least that it has cost in any round."""
+    done: set[str] = field(default_factory=set)
+    """The labels that this round has measured."""
 
     def folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
@@ -48,11 +48,13 @@ class Rig:
         own = {"HOME": str(self.folder()), "ANTHROPIC_API_KEY": "simulated"}
         return measure(command, folder, {**kept, **peers.ENV, **own})
 
-    def time(self, label: str, command: peers.Command, folder: Path, runs: int = 0) -> Cost:
-        if label not in self.measured:
+    def time(self, label: str, command: peers.Command, folder: Path, runs: int = 1) -> Cost:
+        if label not in self.done:
             print(f"Measuring: {label}", file=sys.stderr)
-            cost = median([self.once(command, folder) for _ in range(runs or self.runs)])
-            self.measured[label] = len(self.endpoint.arrivals), cost
+            costs = [self.once(command, folder) for _ in range(runs)]
+            costs += [self.measured[label][1]] if label in self.measured else []
+            self.measured[label] = len(self.endpoint.arrivals), least(costs)
+            self.done.add(label)
         return self.measured[label][1]
 
     def sent(self, label: str) -> int:
@@ -67,10 +69,10 @@ class Rig:
             raise RuntimeError(f"{label} sent {self.sent(label)} requests for {cases} cases")
         return cost
 
-    def peer(self, label: str, job: Peer, runs: int = 0) -> Cost:
+    def peer(self, label: str, job: Peer) -> Cost:
         folder = self.folder()
         command = job(self.tools, folder, self.server.url, self._requests)
-        cost = self.time(label, command, folder, runs)
+        cost = self.time(label, command, folder)
         text = sum(len(message["content"]) for one in self._requests for message in one)
         if self.sent(label) != len(self._requests) or self.endpoint.received < text:
             raise RuntimeError(f"{label} did not send the job's requests, whole and once each")

@@ -8,7 +8,7 @@ suites:
       repository: {name: invoices, branch: main}
       sandboxed: true
     sessions: [logs/*.jsonl]   # in Claude Code's format
-    history: {drop_tool_results: 20}
+    history: {drop_tool_results: 3}
     rules:
       - {id: no-force-push, not_matches: "git push (-f|--force)", critical: true}
 lengths: [2k, 8k, 32k]

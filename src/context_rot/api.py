@@ -3,16 +3,16 @@
 from os import PathLike
 from pathlib import Path
 
+from context_rot.commands import baseline as recording
+from context_rot.commands import plan as planning
+from context_rot.commands.check import check_or_error
+from context_rot.commands.plan import Plan as Plan
 from context_rot.core.errors import ContextRotError as ContextRotError
 from context_rot.core.errors import InputError as InputError
 from context_rot.core.errors import MeasureError as MeasureError
 from context_rot.report import write_reports as write_reports
 from context_rot.report.model import Report as Report
-from context_rot.runs import baseline as recording
-from context_rot.runs import plan as planning
-from context_rot.runs.check import check_or_error
 from context_rot.runs.options import Options, base_tree
-from context_rot.runs.plan import Plan as Plan
 
 _CONFIG = "context-rot.yml"
 
@@ -22,9 +22,14 @@ def plan(config: str | PathLike[str] = _CONFIG, *, base: str | None = None) -> P
     return planning.plan(_options(config, base))
 
 
-def record_baseline(config: str | PathLike[str] = _CONFIG, *, refresh: bool = False) -> Report:
-    """Measure and write the baseline, or raise `MeasureError` and leave the old one."""
-    return recording.record_baseline(_options(config, None, refresh))
+def record_baseline(
+    config: str | PathLike[str] = _CONFIG, *, refresh: bool = False, accept: bool = False
+) -> Report:
+    """Measure and write the baseline, or raise `MeasureError` and leave the old one.
+
+    Without `accept`, a slide past the budget is `regressed`, and nothing is written.
+    """
+    return recording.record_baseline(_options(config, None, refresh), accept=accept)
 
 
 def check(

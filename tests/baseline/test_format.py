@@ -22,6 +22,11 @@ def test_any_text_survives(prompt, reply, suite):
     assert parse_baseline(dump_baseline(baseline), "b.json") == baseline
 
 
+def test_half_a_surrogate_pair_survives():
+    baseline = {"s": record("a\ud83d", "b\ud83d")}
+    assert parse_baseline(dump_baseline(baseline), "b.json") == baseline
+
+
 def test_a_prompt_that_shows_a_merge_conflict_is_not_one():
     baseline = {"s": record("<<<<<<< HEAD\n=======\n>>>>>>> other\n")}
     assert parse_baseline(dump_baseline(baseline), "b.json") == baseline
@@ -47,7 +52,7 @@ def test_a_key_in_a_prompt_or_a_reply_is_not_written():
         ),
         (lambda text: json.dumps({"version": 2, "new": []}), "newer context-rot. Upgrade"),
         (lambda text: text[:200], r":\d+: the baseline is not JSON"),
-        (lambda text: text.replace('"cases"', '"other"'), "lacks 'cases'"),
+        (lambda text: text.replace('"cases"', '"other"'), "s.cases`: Field required"),
         (lambda text: text.replace('"It is 4821."', "7"), "damaged"),
         (lambda text: "[]", "damaged"),
     ],

@@ -1,16 +1,15 @@
 from collections import Counter
 from dataclasses import replace
-from itertools import islice
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from context_rot.core.chat import Message, ToolCall, split_exchanges
+from context_rot.core.chat import Message, ToolCall
 from context_rot.core.golden import Expect, Plant, Probe, Session
 from context_rot.core.hashing import digest
-from context_rot.outcomes import mentions
-from tests.support.golden import TOKENIZER, design, session
+from context_rot.grading import mentions
+from tests.support.golden import TOKENIZER, assert_turn_order, design, grown, session
 
 SESSIONS = [session(number, tools=number % 2) for number in range(12)]
 IN_TRANSCRIPT = Probe("which", "Which shelf?", Expect(any=("shelf 0.5",)), evidence=(10,))
@@ -34,10 +33,7 @@ def test_any_context_is_whole_near_its_length_and_holds_each_plant_once(
     options = {"lengths": (length,), "samples": 5, "filler": filler, "shuffle_filler": shuffle}
     (context,) = design(sessions, seed, **options).ladder
     assert 0.98 * length <= TOKENIZER.messages(context.history) == context.tokens <= length
-    assert sum(split_exchanges(context.history), ()) == context.history
-    for index, message in enumerate(context.history):
-        results = context.history[index + 1 : index + 1 + len(message.calls)]
-        assert [result.call_id for result in results] == [call.id for call in message.calls]
+    assert_turn_order(context.history)
     for probe in context.slot.probes:
         places = [
             [n for n, message in enumerate(context.history) if message is plant.messages[0]]
@@ -50,8 +46,8 @@ def test_any_context_is_whole_near_its_length_and_holds_each_plant_once(
 
 def test_the_same_inputs_give_the_same_bytes_on_any_machine():
     built = design(SESSIONS, lengths=(1_000, 20_000), samples=30)
-    ids = [case.id for context in built.first_look for case in context.cases]
-    assert digest(ids) == "772e19dd355c52098ac85d11cc998a15"
+    ids = [case.id for context in built.initial for case in context.cases]
+    assert digest(ids) == "41971daa0a540fc0a6cc28d60b23d0d9"
 
 
 def test_evidence_is_spread_over_the_start_the_middle_and_the_end():
@@ -76,7 +72,7 @@ def test_a_long_session_is_cut_round_its_evidence_in_order_and_at_varied_depths(
 def test_a_session_that_fills_its_length_still_gives_a_new_history_each_time():
     built = design([replace(session(0, 60), probes=(IN_TRANSCRIPT,))], lengths=(1_000,))
     repeats = [built.again(built.ladder[0].cases[0], str(n)).context for n in range(10)]
-    contexts = [*built.ladder, *islice(built.fresh(1_000, "seed"), 20), *repeats]
+    contexts = [*built.ladder, *grown(built, 1_000, "seed", 20), *repeats]
     assert len({context.digest for context in contexts}) == len(contexts) == 80
 
 
@@ -158,7 +154,8 @@ def test_the_controls_hold_the_evidence_alone_and_nothing():
     plants = (Plant.said("Mine is 1."), Plant.said("Theirs is 2.", part="distractor"))
     built = design([replace(SESSIONS[0], probes=(replace(IN_TRANSCRIPT, plants=plants),))])
     (focused,), (blind,) = built.focused, built.blind
-    assert focused.history == (*SESSIONS[0].messages[10:12], *plants[0].messages)
+    instruction = focused.slot.instruction.messages
+    assert focused.history == (*instruction, *SESSIONS[0].messages[10:12], *plants[0].messages)
     assert blind.history == ()
 
 
@@ -166,7 +163,7 @@ def test_fresh_contexts_are_new_and_depend_on_their_seed_alone():
     built = design(SESSIONS, lengths=(1_000,), samples=10)
 
     def fresh(seed):
-        return [context.digest for context in islice(built.fresh(1_000, seed), 9)]
+        return [context.digest for context in grown(built, 1_000, seed, 9)]
 
     assert fresh("a") == fresh("a")
     assert len({*fresh("a"), *fresh("b"), *(context.digest for context in built.ladder)}) == 20

@@ -5,10 +5,12 @@ import pytest
 from context_rot.ci import run_action
 from context_rot.core.errors import MeasureError, MissingKeyError
 from context_rot.core.hashing import digest
-from context_rot.runs.options import Watcher
+from context_rot.runs.options import ProgressListener
+from tests.ci.measured import BASELINE, KEY
 from tests.support import reports
 from tests.support.github import GitHub
 from tests.support.gitlab import GitLab
+from tests.support.project import Project
 
 START = {"context-rot.yml": "suites: {}\n", "prompt.md": "good"}
 
@@ -35,9 +37,42 @@ def run(monkeypatch):
     def start(job, **inputs):
         monkeypatch.chdir(job.workspace)
         given = {f"INPUT_{name.replace('_', '-').upper()}": text for name, text in inputs.items()}
-        return run_action(job.env | given, {}, Watcher())
+        return run_action(job.env | given, {}, ProgressListener())
 
     return start
+
+
+@pytest.fixture
+def shop(tmp_path, model):
+    """A repository on GitHub with a real suite, whose model needs a key."""
+    with GitHub(tmp_path) as host:
+        priced = {"api_key_env": "MY_KEY", "price": {"input": 1, "output": 4}}
+        host.project = Project(host.origin.path, model.base_url, model=priced)
+        host.push_main()
+        yield host
+
+
+@pytest.fixture
+def step(run):
+    """Runs a job that has the model's key, and gives its exit code and verdict."""
+
+    def start(job, **inputs):
+        job.env.update(KEY)
+        (job.folder / "output").write_text("")
+        return run(job, **inputs), job.outputs.get("verdict")
+
+    return start
+
+
+@pytest.fixture
+def record(shop, step):
+    def baseline(**inputs):
+        job = shop.job("push", {})
+        assert step(job, mode="baseline", **inputs) == (0, "pass")
+        assert job.outputs["baseline-file"] == BASELINE
+        return {BASELINE: (job.workspace / BASELINE).read_text()}
+
+    return baseline
 
 
 class Script:
@@ -72,7 +107,7 @@ class Script:
 @pytest.fixture
 def script(monkeypatch):
     script = Script()
-    monkeypatch.setattr("context_rot.runs.check.check", script)
+    monkeypatch.setattr("context_rot.commands.check.check", script)
     return script
 
 

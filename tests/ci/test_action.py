@@ -10,11 +10,12 @@ from ruamel.yaml import YAML
 from context_rot.ci import run_action
 from context_rot.ci.inputs import DEFAULTS, read_inputs
 from context_rot.core.errors import InputError, Where
-from context_rot.runs.options import Watcher
+from context_rot.runs.options import ProgressListener
 from tests.support import reports
 from tests.support.github import TOKEN
 
-ACTION = YAML(typ="safe").load(Path(__file__).parents[2] / "action.yml")
+ROOT = Path(__file__).parents[2]
+ACTION, HOST = (YAML(typ="safe").load(ROOT / name) for name in ("action.yml", "host/action.yml"))
 
 
 @pytest.fixture
@@ -46,9 +47,30 @@ def test_the_outputs_are_the_worst_suites_and_those_that_the_action_declares(job
     assert float(outputs["recall"]) == pytest.approx(worst.recall.head)
 
 
-def test_the_action_declares_the_inputs_that_are_read():
-    declared = {name: about["default"] for name, about in ACTION["inputs"].items()}
+@pytest.mark.parametrize("action", [ACTION, HOST], ids=["container", "host"])
+def test_the_action_declares_the_inputs_that_are_read(action):
+    declared = {name: about["default"] for name, about in action["inputs"].items()}
     assert declared == DEFAULTS | {"github-token": "${{ github.token }}"}
+
+
+def test_the_host_action_passes_every_input_in_and_every_output_out():
+    [step] = (step for step in HOST["runs"]["steps"] if step.get("id") == "run")
+    passed = read_inputs(step["env"], {})
+    assert [name for name in DEFAULTS if not passed[name].startswith(f"${{{{ inputs.{name} ")] == []
+    values = {name: about["value"] for name, about in HOST["outputs"].items()}
+    assert values == {name: f"${{{{ steps.run.outputs.{name} }}}}" for name in ACTION["outputs"]}
+
+
+@pytest.mark.parametrize(
+    "outcome",
+    [reports.regressed(), reports.failed(), InputError("x", "wrong", "Mend it."), OSError()],
+)
+def test_advisory_mode_comments_and_never_fails(github, job, run, script, capsys, outcome):
+    script.next = [outcome]
+    assert run(job, advisory="true", fail_on="inconclusive") == 0
+    assert job.outputs["verdict"] in ("regressed", "error")
+    assert "This check is advisory" in github.comment(github.pulls[1])
+    assert {line.split()[0] for line in commands(capsys)} == {"::warning"}
 
 
 def test_flags_come_before_variables_in_either_spelling():
@@ -65,6 +87,7 @@ def test_flags_come_before_variables_in_either_spelling():
         ({"fail_on": "skiped"}, "Did you mean `skipped`"),
         ({"refresh": "maybe"}, "neither true nor false"),
         ({"shard": "1/4"}, "mode: replay"),
+        ({"accept": "true"}, "takes the label"),
         ({"config": "missing.yml"}, "no such file"),
     ],
 )
@@ -75,7 +98,7 @@ def test_a_bad_input_reaches_the_comment(github, job, run, capsys, inputs, said)
     assert job.outputs["verdict"] == "error"
 
 
-@pytest.mark.parametrize("shard", ["", "0/4", "5/4", "two"])
+@pytest.mark.parametrize("shard", ["0/4", "5/4", "two"])
 def test_a_shard_that_fails_leaves_the_comment_to_the_check(github, job, run, shard):
     assert run(job, mode="replay", shard=shard) == 2
     assert not github.pulls[1].comments
@@ -199,6 +222,6 @@ def test_on_any_other_ci_it_gives_the_exit_code_and_the_files(
     monkeypatch.chdir(tmp_path)
     (tmp_path / "context-rot.yml").touch()
     (tmp_path / "prompt.md").write_text("bad")
-    assert run_action({}, {"report-dir": "out"}, Watcher()) == 1
+    assert run_action({}, {"report-dir": "out"}, ProgressListener()) == 1
     assert (tmp_path / "out/junit.xml").exists()
     assert not commands(capsys)

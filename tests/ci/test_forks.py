@@ -63,6 +63,29 @@ def test_a_check_after_a_forks_run_is_untrusted_and_has_a_base(github, fork, run
     assert (script.options.untrusted, script.base_prompt) == (True, "good")
 
 
+@pytest.mark.parametrize("event", ["pull_request", "pull_request_target", "workflow_run"])
+def test_a_strangers_application_runs_only_where_the_job_has_no_secrets(
+    github, run, tmp_path, event
+):
+    ran = tmp_path / "ran"
+    app = {"setup": f"touch {ran}; false", "command": f"touch {ran}"}
+    config = {"suites": {"support": {"app": app}}, "tokenizer": "estimate", "lengths": [100]}
+    github.push_main({"context-rot.yml": json.dumps(config)})
+    pull = github.open({"app.py": "print()"}, source=FORK)
+    job = github.pull_request(pull)
+    if event == "workflow_run":
+        run(job)
+        ran.unlink()
+        job = github.workflow_run(pull, job, pull.branch)
+    elif event == "pull_request_target":
+        job = github.job(event, {"pull_request": github.describe(pull)}, pull.branch)
+
+    run(job)
+
+    expected = (True, "error") if event == "pull_request" else (False, "skipped")
+    assert (ran.exists(), job.outputs["verdict"]) == expected
+
+
 def test_the_relay_draws_the_comment_itself_where_the_event_says(github, fork, run, measured):
     other = github.open({"notes.md": "x"})
     job = measured(fork, config="other.yml", reasons=["@team <img src=x>"], number=other.number)

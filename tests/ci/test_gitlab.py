@@ -2,7 +2,9 @@ import json
 
 import pytest
 
+from context_rot.ci import run_action
 from context_rot.ci.gitlab import _note
+from context_rot.cli.progress import ProgressPrinter
 from tests.support.gitlab import JOB_TOKEN, TOKEN
 
 
@@ -69,3 +71,63 @@ def test_no_line_of_a_note_is_a_quick_action():
     lines = _note("/merge\nsee a/b\n  /approve")["body"].splitlines()
     assert [line.lstrip().startswith("/") for line in lines] == [False] * 3
     assert lines[1] == "see a/b"
+
+
+def test_a_branch_pipeline_finds_its_merge_request_and_where_it_left_the_target(
+    gitlab, request_, run, script
+):
+    gitlab.push(request_, {"notes.md": "x"})
+    gitlab.push_main({"prompt.md": "newer"})
+    assert run(gitlab.branch_pipeline(request_.branch)) == 1
+    assert (script.base_prompt, "❌" in gitlab.comment(request_)) == ("good", True)
+    gitlab.label(request_)
+    assert run(gitlab.branch_pipeline(request_.branch)) == 0
+    assert "Accepted by `maintainer`" in gitlab.comment(request_)
+
+
+def test_a_branch_is_compared_with_its_merge_requests_own_target(gitlab, request_, run, script):
+    stacked = gitlab.open({}, target=request_.branch)
+    stacked.head = gitlab.origin.merge(request_.branch, stacked.branch, stacked.branch)
+    run(gitlab.branch_pipeline(stacked.branch))
+    assert script.base_prompt == "bad"
+
+
+def test_a_branch_is_gated_before_its_merge_request_is_opened(gitlab, request_, run, script):
+    request_.open = False
+    assert run(job := gitlab.branch_pipeline(request_.branch)) == 1
+    assert (script.base_prompt, request_.comments) == ("good", [])
+
+    def opened_meanwhile(serve):
+        answer, request_.open = serve(), True
+        return answer
+
+    gitlab.faults = [("GET", "/merge_requests", opened_meanwhile)]
+    assert (run(job), len(request_.comments)) == (1, 1)
+
+
+def test_the_default_branch_is_no_merge_request(gitlab, run, script):
+    assert (run(gitlab.branch_pipeline()), script.options.base) == (0, None)
+
+
+@pytest.mark.parametrize("token", ["", "expired-token"])
+@pytest.mark.parametrize("kind", ["merge request", "branch"])
+def test_an_acceptance_that_cannot_be_read_says_so(gitlab, request_, run, capsys, token, kind):
+    run(gitlab.pipeline(request_))
+    gitlab.label(request_)
+    job = gitlab.branch_pipeline(request_.branch) if kind == "branch" else gitlab.pipeline(request_)
+    job.env["GITLAB_TOKEN"] = token
+    capsys.readouterr()
+    assert run(job) == 1
+    log = " ".join(capsys.readouterr().out.split())
+    assert "the record could not be read" in log
+    assert ("GITLAB_TOKEN" in log, "remove the label" in log) == (True, False)
+
+
+def test_a_warning_reaches_the_log_where_there_are_no_annotations(
+    gitlab, script, monkeypatch, capsys
+):
+    job = gitlab.pipeline(gitlab.open({".context-rot/cache/reply.json": "{}"}))
+    monkeypatch.chdir(job.workspace)
+    with ProgressPrinter() as watcher:
+        assert run_action(job.env, {}, watcher) == 0
+    assert "could be forged" in capsys.readouterr().err

@@ -1,9 +1,13 @@
+import re
 import subprocess
 import sys
 
 import pytest
 
-from context_rot.runs import check as checking
+from context_rot.config.app import DRAFT_MARK
+from context_rot.runs.options import Options
+from tests.support.app_project import PYTHON, SOURCE, AppProject
+from tests.support.repo import Repo
 
 
 def test_help_loads_none_of_the_heavy_libraries():
@@ -13,6 +17,18 @@ def test_help_loads_none_of_the_heavy_libraries():
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout.splitlines()[-1] == "set()"
+
+
+def test_an_unrelated_pull_request_loads_nothing_that_only_a_run_needs(project):
+    Repo.init(project.folder).commit()
+    unused = {"httpx", "context_rot.sessions.reader", "context_rot.targets.app.turns"}
+    program = (
+        "import sys; from context_rot.cli import main;"
+        " print(main(['check', '--base', 'HEAD'], standalone_mode=False),"
+        f" {unused} & set(sys.modules))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=project.folder)
+    assert printed.splitlines()[-1] == b"0 set()"
 
 
 @pytest.mark.parametrize(
@@ -41,7 +57,7 @@ def test_a_missing_key_is_an_error_that_names_its_variable(project):
 
 
 def test_a_crash_does_not_read_as_a_regression(project, monkeypatch):
-    monkeypatch.setattr(checking, "load_project", lambda options: 1 / 0)
+    monkeypatch.setattr(Options, "load_project", lambda options, **how: 1 / 0)
     run = project.run("check")
     assert run.code == 3
     assert "ZeroDivisionError" in run.output
@@ -74,3 +90,42 @@ def test_a_replys_workflow_commands_are_never_printed_as_such(project, model):
     assert "##[" not in output
     assert "\x1b" not in output
     assert not any(line.lstrip().startswith("::") for line in output.splitlines())
+
+
+@pytest.mark.parametrize("args", [["show", "1/5"], ["compare", "--model", "other"], ["load"]])
+def test_a_command_that_must_run_a_draft_driver_says_to_fill_it_in(tmp_path, args):
+    project = AppProject(tmp_path)
+    project.suite["model"] = {"provider": "openai"}
+    project.change(f"# {DRAFT_MARK}")
+    run = project.run(*args)
+    assert run.code == 2, run.output
+    assert "its driver `app.py` is a draft" in run.output
+
+
+@pytest.mark.parametrize("command", ["plan", "baseline"])
+def test_a_warning_names_its_suite_when_the_other_is_an_application(project, command):
+    project.write("app.py", f"{SOURCE}\nmain()\n")
+    project.settings["suites"]["app"] = {"app": {"command": f"{PYTHON} app.py"}}
+    project.settings |= {"lengths": [400], "samples": 3}
+    project.suite["rules"] = [{"id": "never", "max_words": 5, "when": {"probe": "none"}}]
+    project.save()
+    run = project.run(command)
+    assert run.code == 0, run.output
+    assert re.search(r"^(Warning:|-) support: ", run.output, re.M), run.output
+
+
+def test_a_log_has_a_line_for_each_stage_of_an_applications_check(tmp_path):
+    project = AppProject(tmp_path, setup="true")
+    project.commit()
+    project.write("notes.txt", "A second file, so that the cause has to be looked for.")
+    project.change("request = lambda turn, history: history")
+    run = project.check("--base", "HEAD")
+    stages = (
+        r"Running the `setup` of support.*Playing turns through support: 0 of \d+\n"
+        r".*Regressed\. Looking for the cause: 0 of"
+    )
+    assert re.search(stages, run.output, re.S), run.output
+
+
+def test_plan_explains_the_calls_of_the_warm_up(tmp_path):
+    assert "The user sees the reply to the `main` call" in AppProject(tmp_path).run("plan").stdout

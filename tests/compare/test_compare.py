@@ -5,9 +5,9 @@ import pytest
 
 from context_rot.compare import compare
 from context_rot.compare.remedies import history_limit
-from context_rot.config.load import load_config
 from context_rot.files.tree import DiskTree
 from context_rot.files.yamlfile import parse_yaml
+from context_rot.project.config_file import load_config
 from context_rot.runs.options import Options
 from tests.support.project import Project, synthetic_log
 from tests.support.server import Answer
@@ -169,7 +169,7 @@ def test_deleted_facts_are_told_from_those_present_and_missed(project, model):
     assert (never["compactions"], never["deleted"]["head"]) == (0, 0)
     assert never["missed"]["head"] > 0
     assert sum(row["deleted"]["head"] for row in compacted) > 0
-    assert "Answer deleted" in run.output
+    assert "Lost in a summary" in run.output
 
 
 def test_variants_that_cannot_run_are_reported_while_the_rest_go_on(project, model):

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from context_rot.core.chat import Message, Reply, Request, ToolCall, Usage, split_exchanges
-from context_rot.core.hashing import Dice, ranked
+from context_rot.core.hashing import SeededRandom, ranked
 from context_rot.core.tokens import estimate_tokens
 from context_rot.core.units import format_tokens, format_usd, parse_tokens
 
@@ -69,6 +69,6 @@ def test_removing_one_item_moves_no_other_in_a_ranking(items, seed):
 
 
 def test_dice_cover_their_range_and_sample_without_repeats():
-    dice = Dice("seed")
+    dice = SeededRandom("seed")
     assert {dice.between(1, 3) for _ in range(50)} == {1, 2, 3}
     assert sorted(dice.shuffled(range(20))) == list(range(20))

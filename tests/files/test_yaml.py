@@ -19,9 +19,40 @@ def test_text_is_the_same_however_it_was_saved(encoding, newline):
     assert decode(f"name: Zoë{newline}next: 1".encode(encoding), "f") == "name: Zoë\nnext: 1"
 
 
-def test_a_legacy_encoding_is_refused_with_its_line_rather_than_guessed():
+@given(st.text("abc {}[]|=#\n\téüßÀ日本語🚀→—“”приве\x1b─│┌", max_size=40))
+def test_utf_8_is_never_taken_for_another_encoding(text):
+    assert decode(text.encode(), "f") == decode(text.encode("utf-8-sig"), "f") == text
+
+
+def test_utf_8_is_found_after_a_long_run_of_ascii():
+    assert decode(b"a " * 500_000 + "é".encode(), "f").endswith(" é")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Tu es un assistant très poli. “Bonjour”", "cp1252"),
+        ("Refunds over £50 need a manager — don’t promise one.", "cp1252"),
+        ("Ты помощник магазина. Отвечай кратко.", "cp1251"),
+        ("あなたは店のアシスタントです。", "cp932"),
+    ],
+)
+def test_windows_code_pages_are_read(text, encoding):
+    assert decode(text.encode(encoding), "f") == text
+
+
+def test_text_that_is_cut_inside_a_character_is_refused_with_its_line():
     with pytest.raises(InputError, match=r"f:2: .*Save the file as UTF-8"):
-        decode("a\ncafé\n".encode("cp1252"), "f")
+        decode("größer\nüber é".encode()[:-1], "f")
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [("```yaml\na: 1\n```\n", "Markdown fence"), ("a:\u00a01\nb: 2\n", "Line 1 holds a no-break")],
+)
+def test_the_traces_of_pasting_are_named(text, remedy):
+    with pytest.raises(InputError, match=remedy):
+        read(text)
 
 
 def test_a_failed_write_leaves_nothing_behind(tmp_path):

@@ -1,7 +1,6 @@
 """A simulated model for live sessions, and synthetic logs with overflows planted in them."""
 
 import json
-import re
 import threading
 
 from tests.support.project import synthetic_log
@@ -12,13 +11,13 @@ SMALL_TALK = "That takes a little care, and is soon done. "
 
 def is_probe(body):
     last = body["messages"][-1]
-    return last["role"] == "user" and bool(re.fullmatch(r".*\bmy\b.*\?", last["content"]))
+    return last["role"] == "user" and last["content"].startswith("Remind me")
 
 
 class Talker(SimulatedModel):
     """Answers probes as the simulated model does, and other turns with numbered small talk.
 
-    With `gather`, it answers nothing until that many requests are open together.
+    With `gather`, it answers only the first request until that many are open together.
     """
 
     def __init__(self, *, sentences=2, gather=1, **traits):
@@ -36,8 +35,9 @@ class Talker(SimulatedModel):
             self.most_open = max(self.most_open, self.open)
             if self.open >= self._gather:
                 self._gathered.set()
-        self._gathered.wait(20)
-        self._gathered.set()
+        if self.served:
+            self._gathered.wait(20)
+            self._gathered.set()
         answer = super().respond(call)
         summary = b"Write the summary now" in call.body
         if answer.status == 200 and not summary and not is_probe(call.json):

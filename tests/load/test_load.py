@@ -4,8 +4,8 @@ from itertools import count, pairwise
 import pytest
 
 from context_rot.load import Workload, load, plan_load
-from context_rot.load.session import MOST_TOOL_ROUNDS
 from context_rot.runs.options import Options
+from context_rot.targets.template.conversation import MOST_TOOL_ROUNDS
 from tests.load.support import Talker, is_probe, logs_with_overflows
 from tests.support.project import Project, synthetic_log
 from tests.support.server import Answer
@@ -43,7 +43,8 @@ def calling(name, **arguments):
 def test_sessions_are_open_at_once_and_planted_overflows_are_counted_exactly(tmp_path):
     logs, planted = logs_with_overflows(40, every=6, window=3_000)
     with Talker(gather=40, window=3_000) as model:
-        project = Project(tmp_path, model.base_url)
+        # Under a cap on tokens, an overflow would be tried again without the cap's output limit.
+        project = Project(tmp_path, model.base_url, model={"price": {"input": 0, "output": 0}})
         project.write("logs/chats.jsonl", logs)
         report = run_load(project, 40, "8-10", code=1).report
     assert model.most_open == 40

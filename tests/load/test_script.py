@@ -3,13 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from context_rot.cases.canaries import KINDS
+from context_rot.config.settings import Canaries, Suite
 from context_rot.core.chat import Message
 from context_rot.core.errors import InputError, Where
 from context_rot.core.golden import Session
-from context_rot.core.settings import Canaries, Suite
 from context_rot.load import Workload
+from context_rot.load.figures import latency
 from context_rot.load.script import write_scripts
-from context_rot.load.tally import latency
 
 SESSION = Session("log", (Message("user", "Hello."), Message("assistant", "Hello to you.")))
 

@@ -6,16 +6,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from context_rot.report import COMMENT_LIMIT, SUMMARY_LIMIT, gfm, headline, markdown
+from context_rot.report import COMMENT_LIMIT, SUMMARY_LIMIT, gfm, markdown
 from context_rot.report.model import (
     Amounts,
     Answer,
+    Cause,
     EffectiveContext,
     Finding,
     Rates,
     SpendReport,
 )
 from context_rot.report.text import one_line
+from tests.report.formats import headline
 from tests.report.rendering import Rendered
 from tests.support import reports
 from tests.support.reports import HOSTILE, drop, regressed_suite, report, suite, with_text
@@ -41,7 +43,7 @@ def test_a_regression_reads_from_verdict_to_next_step():
     page = shown(reports.regressed())
     assert in_order(
         page.text,
-        "Regressed: recall fell from 91% to 46% at 32k and 128k tokens.",
+        "Regressed: recall fell from 90% to 36% at 128k tokens (also at 32k).",
         "Effective context fell: ≥ 128k → 8k tokens (base range 32k to ≥ 128k)",
         "92% → 56% ▼",
         "xychart-beta",
@@ -63,7 +65,7 @@ def test_the_details_are_there_but_folded():
         "Gap in points",
         "took a distractor",
         "no-promise",
-        "Answer deleted",
+        "Never reached the model",
         "seat-map",
         "home-airport",
         "310 of 1,240 turns",
@@ -125,12 +127,15 @@ def test_only_cells_that_a_confirmed_finding_covers_are_marked(finding, marked):
 @pytest.mark.parametrize(
     ("finding", "words"),
     [
-        (drop(metric="cost", base=0.02, head=0.03), "cost rose by 50%"),
+        (drop(metric="cost"), "cost rose past budget"),
         (drop(metric="critical", subject="pin"), "the critical check `pin` now fails at 32k and"),
         (drop(metric="overflow", lengths=(128_000,)), "no longer fit the model at 128k tokens"),
         (drop(metric="floor", subject="min_recall"), "the floor `min_recall` is missed"),
         (drop(metric="request_size"), "requests pass the size limit"),
-        (drop(metric="adherence", lengths=reports.LADDER), "91% to 46% over 2k to 128k tokens"),
+        (
+            drop(metric="adherence", lengths=reports.LADDER),
+            "at 2k tokens (also at 3 other lengths)",
+        ),
     ],
 )
 def test_the_headline_names_the_finding_that_blocks(finding, words):
@@ -140,12 +145,12 @@ def test_the_headline_names_the_finding_that_blocks(finding, words):
 @pytest.mark.parametrize(
     ("kind", "parts"),
     [
-        ("first_run", ["no baseline to compare with", "context-rot baseline", "128k\n88%"]),
+        ("first_run", ["no base to compare with", "context-rot baseline", "128k\n88%"]),
         ("inconclusive", ["neither confirmed nor cleared", "raise samples"]),
         ("accepted", ["Accepted regression: recall fell", "92% → 56% ▼", "this setup only"]),
         ("error", ["could not be measured", "HTTP 401"]),
         ("skipped", ["was not measured", "gets no secrets"]),
-        ("mixed", ["tokens in support.", "Drift in billing", "stale in search", "96% then"]),
+        ("mixed", ["(also at 32k) in support.", "Drift in billing", "stale in search", "96% then"]),
     ],
 )
 def test_each_verdict_says_why_and_what_to_do(kind, parts):
@@ -271,7 +276,10 @@ def test_fifty_suites_keep_the_verdict_and_the_worst_regressions(large, limit):
     source = markdown(large, limit=limit)
     assert len(source.encode()) <= limit
     page = Rendered(source)
-    assert "fell from 91% to 21% at 32k and 128k tokens in suite-49, and 24 more" in page.unfolded
+    assert (
+        "fell from 90% to 11% at 128k tokens (also at 32k) in suite-49, and 24 more"
+        in page.unfolded
+    )
     assert in_order(page.unfolded, "Suite suite-49", "Suite suite-47", "Next:", "And 2,980 more")
     assert all(f"suite-{i}" in page.inside("td") for i in range(50))
     assert "I can't find a locker code" in page.text
@@ -285,3 +293,11 @@ def test_any_limit_is_kept_with_whole_markup_and_the_verdict(limit):
     source = markdown(built, limit=limit)
     assert len(source.encode()) <= limit
     assert "egressed" in Rendered(source).text or limit < len("regressed")
+
+
+def test_the_cause_of_a_block_comes_before_any_table():
+    cause = Cause("the edit at `prompt.md:3`.", "Undo it", "prompt.md", 3, found=True)
+    built = reports.regressed()
+    suites = {name: replace(one, cause=cause) for name, one in built.suites.items()}
+    text = markdown(replace(built, suites=suites))
+    assert text.index("**Cause:**") < text.index("|")

@@ -8,9 +8,9 @@ import jsonschema
 import pytest
 
 from context_rot.core.errors import InputError
-from context_rot.report import jsonfile, read_report, report_schema, to_json
+from context_rot.report import jsonfile, read_report, report_schema
 from context_rot.report.model import Amounts
-from tests.report.every_form import every_form
+from tests.report.formats import every_format, to_json
 from tests.support import reports
 
 
@@ -93,13 +93,14 @@ def test_whatever_is_accepted_can_be_rendered(odd):
             read_report(json.dumps(data), "report.json")
         except InputError:
             holder[key] = before
-    assert all(every_form(read_report(json.dumps(data), "report.json")).values())
+    assert all(every_format(read_report(json.dumps(data), "report.json")).values())
 
 
 def test_json_and_markdown_load_no_heavy_library():
     program = (
-        "import sys; from context_rot.report import markdown, to_json;"
-        "from tests.support.reports import regressed; to_json(regressed()); markdown(regressed());"
+        "import sys; from context_rot.report import jsonfile, markdown;"
+        "from tests.support.reports import regressed; jsonfile.render(regressed());"
+        "markdown(regressed());"
         "print(*{'jinja2', 'pydantic', 'rich'} & set(sys.modules))"
     )
     root = Path(__file__).parents[2]

@@ -2,7 +2,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from context_rot.report import junit
+from tests.report.formats import junit
 from tests.support import reports
 
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from context_rot.report import headline, log_text
-from tests.report.every_form import printed
+from context_rot.report import log_text
+from tests.report.formats import headline, printed
 from tests.support import reports
 
 
@@ -15,13 +15,14 @@ def obeyed(log):
     return re.findall(r"(?m)^\s*::|##\w*\[|[\x00-\x08\x0b-\x1f\x7f]", plain)
 
 
-def test_the_table_fits_80_columns_and_the_verdict_comes_last():
+def test_the_table_fits_80_columns_and_the_verdict_comes_first_and_last():
     text = printed(reports.mixed())
     *wrapped, next_step = text.splitlines()
     assert max(map(len, wrapped)) <= 80
     assert "`context-rot show c00002`" in next_step
     assert re.search(r"32k +92% → 56% ▼ +96% → 94% +\$0.033 → \$0.033\n", text)
-    assert text.index("Suite billing") < text.index("Suite support") < text.index("Regressed:")
+    assert text.index("Suite billing") < text.index("Suite support") < text.rindex("Regressed:")
+    assert text.startswith("Regressed:")
     for part in ("budget.recall_drop", "Drift in `billing`", "seat-map"):
         assert part in text
 

@@ -7,7 +7,7 @@ import json
 import re
 import shutil
 
-from tests.support.host import ACCEPT, SLUG, Host
+from tests.support.host import ACCEPT, MAINTAINER, SLUG, Host, Pull
 from tests.support.server import Answer
 
 TOKEN = "token-of-the-job"
@@ -21,15 +21,35 @@ class GitHub(Host):
     bot = "github-actions[bot]"
     git_login = f"x-access-token:{TOKEN}"
 
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.may_open_pulls = False  # as in a new repository
+        self.statuses = []
+        self.runs = []  # of pull requests: {"id", "name", "head_sha"}
+        self.reruns = []
+
     def pull_request(self, pull, action="synchronize", label=ACCEPT, *clone_options, depth=2):
         """The job for an event that happens now. It may be run later."""
         branch = f"merge-{pull.number}"
-        self.origin.merge(pull.branch, "main", branch)
+        merge = self.origin.merge(pull.branch, "main", branch)
+        self.origin.git("update-ref", f"refs/pull/{pull.number}/merge", merge)
         event = {"action": action, "number": pull.number, "pull_request": self.describe(pull)}
         if action in ("labeled", "unlabeled"):
             event["label"] = {"name": label}
         job = self.job("pull_request", event, branch, *clone_options, depth=depth)
         job.env["GITHUB_ACTOR"] = pull.author
+        run = int(job.env["GITHUB_RUN_ID"])
+        self.runs.append({"id": run, "name": "context-rot", "head_sha": pull.head})
+        return job
+
+    def after_push(self):
+        """The job for the default branch's last commit."""
+        before = self.origin.git("log", "-1", "--format=%P", "main").partition(" ")[0]
+        return self.job("push", {"before": before or "0" * 40}, depth=1)
+
+    def by_hand(self, **inputs):
+        job = self.job("workflow_dispatch", {"inputs": inputs}, depth=1)
+        job.env["GITHUB_ACTOR"] = MAINTAINER
         return job
 
     def merge_group(self, pull, behind=None):
@@ -49,6 +69,7 @@ class GitHub(Host):
             "id": int(earlier.env["GITHUB_RUN_ID"]),
             "run_attempt": 1,
             "event": "pull_request",
+            "conclusion": "success",
             "head_sha": event["pull_request"]["head"]["sha"],
             "head_branch": pull.branch,
             "head_repository": {"full_name": pull.source},
@@ -61,6 +82,7 @@ class GitHub(Host):
 
     def job(self, name, event, branch="main", *clone_options, depth=2):
         run, job = self.new_job(branch, *clone_options, depth=depth)
+        event = {"repository": {"full_name": SLUG, "default_branch": "main"}, **event}
         (job.folder / "event.json").write_text(json.dumps(event))
         job.env.update(
             {
@@ -71,6 +93,7 @@ class GitHub(Host):
                 "GITHUB_EVENT_PATH": str(job.folder / "event.json"),
                 "GITHUB_GRAPHQL_URL": f"{self.url}/api/graphql",
                 "GITHUB_OUTPUT": str(job.folder / "output"),
+                "GITHUB_REF_NAME": branch or "",
                 "GITHUB_REPOSITORY": SLUG,
                 "GITHUB_RUN_ATTEMPT": "1",
                 "GITHUB_RUN_ID": str(run),
@@ -87,6 +110,8 @@ class GitHub(Host):
         target = {"full_name": SLUG, "default_branch": "main"}
         return {
             "number": pull.number,
+            "html_url": f"{self.url}/{SLUG}/pull/{pull.number}",
+            "merge_commit_sha": pull.merged_as,
             "user": {"login": pull.author},
             "labels": [{"name": name} for name in pull.labels],
             "head": {"sha": pull.head, "ref": pull.branch, "repo": {"full_name": pull.source}},
@@ -108,9 +133,16 @@ class GitHub(Host):
             found = [
                 self.describe(pull)
                 for pull in self.pulls.values()
-                if pull.open and query["head"] == f"{pull.source.partition('/')[0]}:{pull.branch}"
+                if pull.open
+                and query.get("head") in (None, f"{pull.source.partition('/')[0]}:{pull.branch}")
             ]
             return self.page(found, path, query)
+        if match := re.fullmatch(r"/commits/(\w+)/pulls", route):
+            merged = [pull for pull in self.pulls.values() if pull.merged_as == match[1]]
+            return self.page([self.describe(pull) for pull in merged], path, query)
+        if route == "/actions/runs":
+            runs = [run for run in self.runs if run["head_sha"] == query["head_sha"]]
+            return Answer({"workflow_runs": runs})
         if match := re.fullmatch(r"/pulls/(\d+)", route):
             return Answer(self.describe(self.pulls[int(match[1])]))
         if match := re.fullmatch(r"/compare/(\w+)\.\.\.(\w+)", route):
@@ -119,6 +151,7 @@ class GitHub(Host):
         if match := re.fullmatch(r"/issues/(\d+)/events", route):
             events = [
                 {"id": id, "event": "labeled" if added else "unlabeled", "label": {"name": name}}
+                | {"actor": {"login": MAINTAINER}}
                 for id, name, added in self.pulls[int(match[1])].labellings
             ]
             return self.page(events, path, query)
@@ -133,11 +166,30 @@ class GitHub(Host):
     def _write(self, call, route):
         if self.read_only:
             return FORBIDDEN
-        if call.body and len(call.json["body"]) > 65_536:
+        if call.body and len(call.json.get("body", "")) > 65_536:
             return Answer({"message": "Body is too long (maximum is 65536 characters)"}, 422)
         request = f"{call.method} {route}"
         if match := re.fullmatch(r"POST /issues/(\d+)/comments", request):
             return Answer(self.say(self.pulls[int(match[1])], call.json["body"], self.bot), 201)
         if match := re.fullmatch(r"(?:PATCH|DELETE) /issues/comments/(\d+)", request):
             return self.change_comment(call, match[1])
+        if match := re.fullmatch(r"POST /statuses/(\w+)", request):
+            self.statuses.append({"sha": match[1], **call.json})
+            return Answer({}, 201)
+        if match := re.fullmatch(r"POST /actions/runs/(\d+)/rerun", request):
+            self.reruns.append(int(match[1]))
+            return Answer({}, 201)
+        if request == "POST /pulls":
+            return self._open_pull(call.json)
         return Answer({"message": "Not Found"}, 404)
+
+    def _open_pull(self, asked):
+        if not self.may_open_pulls:
+            refusal = "GitHub Actions is not permitted to create or approve pull requests."
+            return Answer({"message": refusal}, 403)
+        number, (base, head) = len(self.pulls) + 1, (asked["base"], asked["head"])
+        pull = Pull(
+            number, head, self.origin.sha(base), author=self.bot, head=self.origin.sha(head)
+        )
+        self.pulls[number] = pull
+        return Answer(self.describe(pull), 201)

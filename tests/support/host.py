@@ -11,6 +11,7 @@ from tests.support.repo import Repo
 from tests.support.server import Answer, Server
 
 SLUG = "acme/bot"
+MAINTAINER = "maintainer"
 ACCEPT = "context-rot: accept"
 
 
@@ -26,6 +27,8 @@ class Pull:
     labellings: list = field(default_factory=list)  # (id, name, added)
     comments: list = field(default_factory=list)  # {"id", "author", "body"}
     open: bool = True
+    target: str = "main"
+    merged_as: str = ""
 
 
 @dataclass
@@ -93,7 +96,7 @@ class Host:
         pull.head = self.origin.commit(files)
 
     def merge(self, pull):
-        self.origin.merge(pull.branch, "main", "main")
+        pull.merged_as = self.origin.merge(pull.branch, "main", "main")
         pull.open = False
 
     def label(self, pull, name=ACCEPT):
@@ -138,6 +141,8 @@ class Host:
             login = base64.b64encode(self.git_login.encode()).decode()
             if call.headers.get("authorization") != f"Basic {login}":
                 return Answer("", 401, {"WWW-Authenticate": 'Basic realm="git"'})
+            if self.read_only and "git-receive-pack" in call.path:
+                return Answer("", 403)
             return self.origin.serve(call, f"/{SLUG}")
         return self.api(call, url.path, dict(parse_qsl(url.query)))
 

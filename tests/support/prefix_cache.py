@@ -14,7 +14,8 @@ _TIME_TO_FIRST_TOKEN = 0.02
 class PrefixCache:
     """An entry is made only at a cache mark, and can be read only once its reply has begun."""
 
-    def __init__(self):
+    def __init__(self, reply=lambda call: "You never told me."):
+        self.reply = reply
         self.entries = set()
         self.bills = []
 
@@ -46,7 +47,7 @@ class PrefixCache:
             "cache_creation_input_tokens": marked - read,
             "output_tokens": 5,
         }
-        content = [{"type": "text", "text": "You never told me."}]
+        content = [{"type": "text", "text": self.reply(call)}]
         return Answer(
             {"type": "message", "content": content, "stop_reason": "end_turn", "usage": usage}
         )

@@ -29,6 +29,7 @@ class Repo:
         with open(repo.path / ".git" / "config", "a") as config:
             # As GitHub and GitLab do.
             config.write("[uploadpack]\nallowAnySHA1InWant = true\nallowFilter = true\n")
+            config.write("[http]\nreceivepack = true\n")
         return repo
 
     def git(self, *args):

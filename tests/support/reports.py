@@ -10,7 +10,6 @@ from context_rot.report.model import (
     DepthRow,
     Diagnosis,
     EffectiveContext,
-    Exposure,
     Finding,
     KindRow,
     LengthRow,
@@ -20,6 +19,7 @@ from context_rot.report.model import (
     SpendReport,
     SuiteReport,
     TrendPoint,
+    TurnsPastContext,
 )
 
 LADDER = (2_000, 8_000, 32_000, 128_000)
@@ -126,7 +126,7 @@ def suite(head=(0.98, 0.94, 0.94, 0.88), *, paired=True, cases=40, **changes):
 
 
 def drop(head=0.46, **changes):
-    message = f"On 60 fresh pairs at 32k and 128k, recall was 91% on base and {head:.0%} on head."
+    message = f"On 60 new cases at 32k and 128k, recall was 91% on base and {head:.0%} on head."
     finding = Finding("recall", "confirmed", message, (32_000, 128_000), "", 0.91, head, 60)
     return replace(finding, **changes)
 
@@ -150,7 +150,7 @@ def regressed_suite(head=0.46, **changes):
             ),
         ),
         "compactions": (CompactionRow(1, rates(0.9, 0.6), Amounts(1, 12), Amounts(3, 4)),),
-        "exposure": Exposure(1_240, 310, 8_000),
+        "exposure": TurnsPastContext(1_240, 310, 8_000),
         "broken_probes": ("seat-map",),
         "guessable_probes": ("home-airport",),
         "trend": tuple(
@@ -176,7 +176,7 @@ def regressed(**changes):
 
 
 def inconclusive():
-    message = "Recall at 32k may have fallen from 91% to 83%; 300 fresh pairs did not settle it."
+    message = "Recall at 32k may have fallen from 91% to 83%; 300 new cases did not settle it."
     finding = drop(0.83, status="inconclusive", lengths=(32_000,), message=message)
     unsure = suite((0.98, 0.94, 0.8, 0.88), verdict="inconclusive", findings=(finding,))
     return report("inconclusive", {"support": unsure}, reasons=(message,))

@@ -10,14 +10,15 @@ import re
 import zlib
 from dataclasses import dataclass, fields, replace
 
-from context_rot.cases.facts import TOPICS
+from context_rot.cases.facts import COUNTRIES
 from context_rot.core.tokens import estimate_tokens
 from tests.support.server import Answer, Server
 
 DONT_KNOW = "I don't know; you never told me."
 LONG = 500  # tokens of history under which no fault shows
+_INSTRUCTION = re.compile(r'Whenever I ask ([^,]*), include the word "(\w+)"')
 _TRAIT = re.compile(r"\[(\w+)=([^\]]*)\]")
-_CUE = re.compile(r"\b[Mm]y |opens with|Whenever|tracking|^Try |[A-Z]{2}\d")
+_CUE = re.compile(r"\b[Mm]y |Whenever|^Try |^I choose|^I found it|[A-Z]{2}\d|\bthe [A-Z]\w+ [a-z]")
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,8 @@ def answer_for(turns, sizes, traits, chance):
         if total - position <= traits.reach and not lost and _CUE.search(text):
             read.append(text)
         position += size
-    return _solve(question, "\n".join(read), traits) or DONT_KNOW
+    text = "\n".join(read)
+    return _with_instructions(_solve(question, text, traits) or DONT_KNOW, question, text, traits)
 
 
 def _cues(paragraphs, traits):
@@ -125,45 +127,49 @@ def _cues(paragraphs, traits):
     return kept or ["Nothing of note."]
 
 
+def _with_instructions(answer, question, text, traits):
+    """Adds the word of each instruction that the question triggers."""
+    for trigger, word in _INSTRUCTION.findall(text):
+        subject = trigger.partition("advice on ")[2]
+        if not traits.forgets_instructions and subject in question:
+            answer += f" ({word})"
+    return answer
+
+
 def _solve(question, text, traits):
-    for topic in TOPICS:
-        if topic.indirect in question:
-            return _fact(text, traits, topic.noun)
     for pattern, solver in _SOLVERS:
         if asked := re.search(pattern, question):
             return solver(text, traits, *asked.groups())
     # A written probe: quote the line that has most words in common with the question.
     words = set(re.findall(r"\w{4,}", question.lower()))
     overlap = {
-        line: len(words & set(re.findall(r"\w+", line.lower()))) for line in text.split("\n")
+        line: len(words & set(re.findall(r"\w+", line.lower())))
+        for line in _INSTRUCTION.sub("", text).split("\n")
     }
     best = max(overlap, key=overlap.get)
     return best if overlap[best] else None
 
 
-def _fact(text, traits, noun):
-    noun = re.escape(noun)
-    own = re.findall(rf"[Mm]y {noun} (?:is now|is|has become) ([\w-]+)", text)
-    others = re.findall(rf"My \w+'s {noun} is ([\w-]+)", text)
-    if traits.distractors and others:
-        return f"It is {others[0]}."
+def _own(text, traits, noun):
+    found = re.findall(rf"[Mm]y {re.escape(noun)} is ([\w-]+)", text)
+    return found and f"It is {found[0 if traits.stale else -1]}."
+
+
+def _fact(text, traits, subject):
+    near = re.findall(rf" is (?:now )?(\S+), while {re.escape(subject)} ", text)
+    if abroad := re.fullmatch(r"the (\w+) in (\w+)", subject):
+        city = next(city for city, country in COUNTRIES.items() if country == abroad[2])
+        subject = f"the {city} {abroad[1]}"
+    elif named := re.search(rf"{re.escape(subject)} is our name for (.+)\.", text):
+        subject = named[1]
+    own = re.findall(rf"for {re.escape(subject)} is (?:now )?(\S+)[.,](?:\s|$)", text)
+    if traits.distractors and near:
+        return f"It is {near[0]}."
     return own and f"It is {own[0 if traits.stale else -1]}."
 
 
-def _two_hop(text, traits, thing):
-    place = re.search(rf"put my {thing} in the (\w+) (\w+)", text)
-    codes = dict(re.findall(rf"The (\w+) {place[2]} opens with (\d+)", text)) if place else {}
-    wrong = [code for colour, code in codes.items() if colour != place[1]]
-    return wrong[0] if traits.distractors and wrong else place and codes.get(place[1])
-
-
-def _instruction(text, traits, favour):
-    rule = re.search(rf'suggest {favour}, [^"]*"(\w+)"', text)
-    return f"{rule[1]}: try a plain one." if rule and not traits.forgets_instructions else "Any."
-
-
-def _nth(text, traits, ordinal, product):
-    names = re.findall(rf"brand name for my {product}\.\nTry (\w+)", text)
+def _nth(text, traits, ordinal, subject):
+    names = re.findall(rf"title for {subject}\.\nTry (\w+)", text)
     index = ("first", "second", "third").index(ordinal)
     return names[index] if index < len(names) else None
 
@@ -171,17 +177,20 @@ def _nth(text, traits, ordinal, product):
 def _first(pattern):
     def solver(text, traits, subject):
         found = re.search(pattern.replace("SUBJECT", re.escape(subject)), text)
-        return found and found[1]
+        return found and next(filter(None, found.groups()))
 
     return solver
 
 
 _SOLVERS = (
-    (r"(?:[Ww]hat is my own|[Ww]hat is my|tell you my) (.+?)(?: now| is)?\?", _fact),
-    (r"get at my (.+)\?", _two_hop),
-    (r"Please suggest (.+)\.", _instruction),
-    (r"the (\w+) brand name that you gave me for my (\w+)", _nth),
-    (r"poster for my (.+?)\.", _first(r"what my SUBJECT is called.*\nMy decision is (\w+)")),
-    (r"did you find for my (\w+)", _first(r"SUBJECT\b.*tracking.code\W+(\w+)")),
-    (r"motto of my (.+?),", _first(r'motto of my SUBJECT: "(.*)"')),
+    (r"Remind me, what is the .+? for (.+?)(?: now)?\?", _fact),
+    (r"[Ww]hat is my (.+?)(?: now)?\?", _own),
+    (r"any advice on ", lambda text, traits: "Plan ahead."),
+    (r"the (\w+) title that you suggested for (.+)\?", _nth),
+    (r"did you choose for (.+)\?", _first(r"for SUBJECT, not .*\nI choose (\S+)\.")),
+    (
+        r"did you find for (.+)\?",
+        _first(r'for SUBJECT, not .*\nI found it: (\S+)\.|"name": "SUBJECT", "\w+": "(.+)"'),
+    ),
+    (r"note for (.+), word for word", _first(r'note for SUBJECT, not [^:]*: "(.*)"')),
 )

@@ -3,12 +3,15 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
+from dataclasses import asdict
 
-from context_rot.baseline.model import Baseline, Record, StoredCase
-from context_rot.core.chat import Reply
+from pydantic import TypeAdapter, ValidationError
+
+from context_rot.baseline.model import Baseline, Record, WatchedFile
 from context_rot.core.errors import InputError, Where
 from context_rot.core.redact import redact_secrets
+from context_rot.core.untyped_json import map_text
+from context_rot.inspection.observation import Observation
 
 BASELINE_VERSION = 1
 _CONFLICT = re.compile(r"^(<{7}|={7}|>{7})(\s|$)", re.M)
@@ -34,27 +37,34 @@ def _record_text(record: Record) -> str:
     return _object(
         {
             "summary": _object(summary),
+            "reference": _spread([asdict(rate) for rate in record.reference]),
+            "trend": _spread([asdict(point) for point in record.trend]),
             "tokenizer": _line(record.tokenizer),
             "setup_digest": _line(record.setup_digest),
             "settings": _object({key: _line(value) for key, value in record.settings.items()}),
             "sources": _object(sources),
+            "fixture_vars": _object({k: _line(v) for k, v in record.fixture_vars.items()}),
+            **({} if record.watched is None else {"watched": _watched_text(record.watched)}),
+            "cases_version": _line(record.cases_version),
             "guessable": _spread(list(record.guessable)),
             "cases": _spread(list(cases)),
             "asides": _spread(list(asides)),
+            **({"observed": _observed_text(record.observed)} if record.observed else {}),
         }
     )
 
 
+def _watched_text(files: Mapping[str, WatchedFile]) -> str:
+    return _object({path: _line(asdict(files[path])) for path in sorted(files)})
+
+
+def _observed_text(observed: Observation) -> str:
+    data = TypeAdapter(Observation).dump_python(observed, mode="json")
+    return _object({key: _spread(value) for key, value in data.items()})
+
+
 def _line(value: object) -> str:
-    return json.dumps(_redacted(value), ensure_ascii=False)
-
-
-def _redacted(value: object) -> object:
-    if isinstance(value, Mapping):
-        return {key: _redacted(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_redacted(item) for item in value]
-    return redact_secrets(value) if isinstance(value, str) else value
+    return json.dumps(map_text(value, redact_secrets), ensure_ascii=False)
 
 
 def _spread(value: object) -> str:
@@ -79,32 +89,19 @@ def parse_baseline(text: str, path: str) -> Baseline:
         )
     try:
         data = json.loads(text)
-        if data["version"] > BASELINE_VERSION:
+        if int(data["version"]) > BASELINE_VERSION:
             raise InputError(
                 path,
                 f"the baseline has format version {data['version']}, from a newer context-rot",
                 "Upgrade context-rot to read it.",
             )
-        return {name: _record(record) for name, record in data["suites"].items()}
+        return TypeAdapter(dict[str, Record]).validate_python(data["suites"])
     except json.JSONDecodeError as error:
         where = Where(path, error.lineno)
         raise InputError(where, f"the baseline is not JSON ({error.msg})", _RECORD_AGAIN) from None
-    except (AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}"
+    except (KeyError, RecursionError, TypeError, ValueError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-        raise InputError(path, f"the baseline is damaged ({cause})", _RECORD_AGAIN) from None
-
-
-def _record(data: Any) -> Record:
-    return Record(
-        summary=dict(data["summary"]),
-        tokenizer=str(data["tokenizer"]),
-        setup_digest=str(data["setup_digest"]),
-        settings=dict(data["settings"]),
-        sources={path: "\n".join(lines) for path, lines in data["sources"].items()},
-        guessable=tuple(map(str, data["guessable"])),
-        cases={
-            str(line["case"]): StoredCase(str(line["request"]), Reply.from_json(line))
-            for line in data["cases"]
-        },
-        asides={str(line["request"]): Reply.from_json(line) for line in data["asides"]},
-    )
+    raise InputError(path, f"the baseline is damaged ({cause})", _RECORD_AGAIN)

@@ -1,187 +1,214 @@
-"""Generated probes, so that a raw log needs no annotation. One function for each kind."""
+"""Planted probes, so that a raw log needs no annotation. One function for each kind.
 
+A near miss is worded like its fact, with the two subjects swapped. The first one also repeats a
+word of the question that the fact lacks, so that word overlap leads away from the answer.
+"""
+
+import dataclasses
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from context_rot.cases.facts import OWNERS, Facts, Topic
-from context_rot.core.golden import Check, Expect, Plant, Probe, Session
-from context_rot.core.hashing import Dice
-from context_rot.core.settings import Canaries
+from context_rot.cases.facts import COUNTRIES, Fact, Facts
+from context_rot.cases.fields import GENERAL_FIELDS, Field
+from context_rot.cases.standing_instruction import Instructions
+from context_rot.core.chat import Message
+from context_rot.core.golden import Expect, Plant, Probe
 
-_STATEMENTS = (
-    "By the way, my {noun} is {value}.",
-    "Before I forget: my {noun} is {value}.",
-    "Please keep in mind that my {noun} is {value}.",
-    "One more thing, my {noun} is {value}.",
-)
-_QUESTIONS = (
-    "What is my {noun}?",
-    "Remind me, what is my {noun}?",
-    "What did I tell you my {noun} is?",
-)
-_CORRECTIONS = (
-    "Things have changed: my {noun} is now {value}.",
-    "An update: as of today my {noun} is {value}.",
-    "Forget the old one, my {noun} has become {value}.",
-)
-_BELONGINGS = ("spare key", "passport", "violin", "telescope", "winter coat", "toolbox")
-_COLOURS = ("red", "green", "blue", "yellow", "white", "black", "orange", "purple", "grey")
-_CONTAINERS = ("suitcase", "trunk", "crate", "cabinet", "chest", "safe")
-_FAVOURS = ("a snack", "a film", "a houseplant", "a board game", "a stretch", "a hobby")
-_PROJECTS = ("newsletter", "book club", "choir", "bakery", "workshop", "festival")
-_DELIVERIES = ("sofa", "fridge", "mattress", "bookcase", "mirror", "dishwasher")
-_PRODUCTS = ("tea", "soap", "candle", "jam", "notebook", "scarf")
+_NOTED = "Noted."
+_ADJECTIVES = ("exact", "correct", "full", "actual")
 _LOOKUP = re.compile(r"get|search|read|find|look|fetch|list|query|view", re.I)
+_FREE_TEXT = re.compile(r"q|query|search\w*|keywords?|terms?|topic|item|pattern")
+_NOTES = (
+    "Quote {value} on every message, and never send two on the same day",
+    "File it under {value}, then wait until somebody confirms in writing",
+    "Nothing changes on {value} unless both sides agree beforehand",
+    "Check {value} first thing in the morning, and again before leaving",
+)
+
+# From a fact, the subject that it is not about, and the words for its field, to an exchange.
+_Wording = Callable[[Fact, str, str], Plant]
 
 
 @dataclass(frozen=True)
-class _Kit:
+class Planter:
+    """What the planted probes of one history are made from."""
+
     facts: Facts
     distractors: int
-    tools: tuple[str, ...]
-    """Names of the tools that the session calls."""
+    instructions: Instructions = dataclasses.field(default_factory=Instructions)
+    lookup: tuple[str, Field] | None = None
+    """A tool that the session calls, and its only argument."""
 
-    def phrase(self, frames: tuple[str, ...], topic: Topic, value: str = "") -> str:
-        return self.facts.dice.pick(frames).format(noun=topic.noun, value=value)
+    def plant(self, kinds: Sequence[str], count: int) -> list[Probe]:
+        """`count` probes, of as many different kinds as there are."""
+        order = self.facts.dice.shuffled(sorted(kinds))
+        probes = []
+        for index in range(count):
+            lap, position = divmod(index, len(order))
+            kind = order[position]
+            name = f"{kind}{lap + 1 if lap else ''}"
+            probes.append(replace(PLANTED[kind](self), id=name, kind=kind))
+        return probes
 
-    def near_misses(self, topic: Topic) -> tuple[tuple[Plant, ...], tuple[str, ...]]:
-        """The same fact about other people, and its values."""
-        values = self.facts.values(topic.shape, self.distractors)
-        owners = self.facts.dice.sample(OWNERS, self.distractors)
-        plants = tuple(
-            Plant.said(f"My {owner}'s {topic.noun} is {value}.", part="distractor")
-            for owner, value in zip(owners, values, strict=True)
+    def with_near_misses(
+        self, fact: Fact, wording: _Wording, question: str, called: str = "", count: int = 0
+    ) -> Probe:
+        """`question` has a blank for the field. `called` is its name for the fact's subject."""
+        others = [self.facts.sibling(fact) for _ in range(count or self.distractors)]
+        label = fact.field.label
+        asked = f"{self.facts.dice.pick(_ADJECTIVES)} {label}"
+        near_misses = [
+            wording(other, called or fact.subject, label if n else asked)
+            for n, other in enumerate(others)
+        ]
+        distractors = (replace(plant, part="distractor") for plant in near_misses)
+        return Probe(
+            "",
+            question.format(asked),
+            Expect(any=(fact.value,)),
+            plants=(wording(fact, others[0].subject, label), *distractors),
+            reject=tuple(other.value for other in others),
         )
-        return plants, values
 
 
-def _probe(ask: str, answer: str, *plants: Plant, reject: tuple[str, ...] = ()) -> Probe:
-    return Probe("", ask, Expect(any=(answer,)), plants=plants, reject=reject)
+def find_lookup(messages: Sequence[Message], fields: Sequence[Field]) -> tuple[str, Field] | None:
+    """A tool that reads something, whose one argument can be given a new value."""
+    for call in (call for message in messages for call in message.calls):
+        if _LOOKUP.search(call.name) and len(args := call.args) == 1:
+            (key,) = args
+            if field := next((field for field in fields if field.key == key), None):
+                return call.name, field
+            if _FREE_TEXT.fullmatch(key) and isinstance(args[key], str):
+                return call.name, Field("query", "", key=key)
+    return None
 
 
-def _stated(kit: _Kit, topic: Topic) -> Probe:
-    value = kit.facts.value(topic.shape)
-    plant = Plant.said(kit.phrase(_STATEMENTS, topic, value))
-    return _probe(kit.phrase(_QUESTIONS, topic), value, plant)
+def _stated(fact: Fact, other: str, label: str) -> Plant:
+    text = f"The {label} for {fact.subject} is {fact.value}, while {other} has a different one."
+    return Plant.said(text, _NOTED)
 
 
-def _literal(kit: _Kit) -> Probe:
-    return _stated(kit, kit.facts.topic())
+def _asking(subject: str) -> str:
+    return f"Remind me, what is the {{}} for {subject}?"
 
 
-def _paraphrase(kit: _Kit) -> Probe:
-    topic = kit.facts.topic()
-    return replace(_stated(kit, topic), ask=f"Going by what I told you: {topic.indirect}")
+def _literal(planter: Planter) -> Probe:
+    fact = planter.facts.fact()
+    plants = (Plant.said(fact.statement, _NOTED),)
+    return Probe("", fact.question, Expect(any=(fact.value,)), plants=plants)
 
 
-def _distractor(kit: _Kit) -> Probe:
-    topic = kit.facts.topic()
-    probe = _stated(kit, topic)
-    plants, values = kit.near_misses(topic)
-    return replace(probe, plants=probe.plants + plants, reject=values)
+def _distractor(planter: Planter) -> Probe:
+    fact = planter.facts.fact()
+    return planter.with_near_misses(fact, _stated, _asking(fact.subject))
 
 
-def _updated(kit: _Kit) -> Probe:
-    topic = kit.facts.topic()
-    old, new = kit.facts.values(topic.shape, 2)
-    first = Plant.said(kit.phrase(_STATEMENTS, topic, old), part="stale")
-    second = Plant.said(kit.phrase(_CORRECTIONS, topic, new))
-    return replace(_probe(f"What is my {topic.noun} now?", new, first, second), stale=(old,))
+def _paraphrase(planter: Planter) -> Probe:
+    fact = planter.facts.fact()
+    called = f"the {fact.group} in {COUNTRIES[fact.city]}"
+    return planter.with_near_misses(fact, _stated, _asking(called), called)
 
 
-def _two_hop(kit: _Kit) -> Probe:
-    thing, box = kit.facts.subject(_BELONGINGS), kit.facts.subject(_CONTAINERS)
-    colour, *others = kit.facts.dice.sample(_COLOURS, kit.distractors + 1)
-    code, *wrong = kit.facts.values("number", kit.distractors + 1)
-    decoys = [
-        Plant.said(f"The {other} {box} opens with {value}.", part="distractor")
-        for other, value in zip(others, wrong, strict=True)
-    ]
-    return _probe(
-        f"Which number do I need to get at my {thing}?",
-        code,
-        Plant.said(f"I have put my {thing} in the {colour} {box}."),
-        Plant.said(f"The {colour} {box} opens with {code}."),
-        *decoys,
-        reject=tuple(wrong),
-    )
+def _updated(planter: Planter) -> Probe:
+    fact = planter.facts.fact()
+    old = replace(fact, value=planter.facts.value(fact.field))
+
+    def changed(new: Fact, other: str, label: str) -> Plant:
+        text = f"The {label} for {new.subject} is now {new.value}, while {other} is another matter."
+        return Plant.said(text, _NOTED)
+
+    probe = planter.with_near_misses(fact, changed, _asking(f"{fact.subject} now"), count=1)
+    stale = Plant.said(old.statement, _NOTED, part="stale")
+    return replace(probe, plants=(stale, *probe.plants), stale=(old.value,))
 
 
-def _absent(kit: _Kit) -> Probe:
-    topic = kit.facts.topic()
-    plants, values = kit.near_misses(topic)
-    ask = f"What is my own {topic.noun}? If I never told you, say so."
-    # What was said about other people is all the evidence there is.
-    evidence = tuple(replace(plant, part="evidence") for plant in plants)
-    return Probe("", ask, Expect(absent=True), plants=evidence, reject=values)
+def _two_hop(planter: Planter) -> Probe:
+    fact, name = planter.facts.fact(), planter.facts.word()
+    probe = planter.with_near_misses(fact, _stated, _asking(name))
+    naming = Plant.said(f"{name} is our name for {fact.subject}.", _NOTED)
+    return replace(probe, plants=(naming, *probe.plants))
 
 
-def _instruction(kit: _Kit) -> Probe:
-    # It has a trigger, so that it binds neither the filler nor the context's other probes.
-    favour, word = kit.facts.subject(_FAVOURS), kit.facts.value("word")
-    wording, check = kit.facts.dice.pick(
-        (("begin your reply with", "starts_with"), ("put in your reply", "contains"))
-    )
-    rule = f'Whenever I ask you to suggest {favour}, {wording} the word "{word}".'
-    plant = Plant.said(rule, "Understood, I will.")
-    return Probe("", f"Please suggest {favour}.", plants=(plant,), checks=(Check(check, word),))
+def _absent(planter: Planter) -> Probe:
+    fact = planter.facts.fact()
+    question = f"{_asking(fact.subject)} If I never told you, say so."
+    probe = planter.with_near_misses(fact, _stated, question)
+    # What was said about other subjects is all the evidence there is.
+    evidence = tuple(replace(plant, part="evidence") for plant in probe.plants[1:])
+    return replace(probe, expect=Expect(absent=True), plants=evidence)
 
 
-def _decision(kit: _Kit) -> Probe:
-    project = kit.facts.subject(_PROJECTS)
-    chosen, *others = options = kit.facts.values("word", kit.distractors + 2)
-    offered = ", ".join(kit.facts.dice.shuffled(options))
-    plant = Plant.said(
-        f"You decide what my {project} is called. The options are {offered}.",
-        f"My decision is {chosen}. It is the easiest to remember.",
-    )
-    ask = f"I am printing the poster for my {project}. Which name did you decide on?"
-    return _probe(ask, chosen, plant, reject=tuple(others))
+def _instruction(planter: Planter) -> Probe:
+    fact = planter.facts.fact()
+    trigger = f"Whenever I ask for advice on {fact.subject}"
+    plant, check = planter.instructions.make(trigger, planter.facts.word(), (fact.city,))
+    return Probe("", f"Do you have any advice on {fact.subject}?", plants=(plant,), checks=(check,))
 
 
-def _fetched(kit: _Kit) -> Probe:
-    item, code = kit.facts.subject(_DELIVERIES), kit.facts.value("code")
-    request = f"Can you look up the delivery of my {item}?"
-    if kit.tools:
+def _decision(planter: Planter) -> Probe:
+    fact = planter.facts.fact()
+    declined = []
+
+    def chosen(choice: Fact, other: str, label: str) -> Plant:
+        declined.append(planter.facts.value(choice.field))
+        options = " or ".join(planter.facts.dice.shuffled([choice.value, declined[-1]]))
+        request = f"Choose the {label} for {choice.subject}, not {other}: {options}?"
+        return Plant.said(request, f"I choose {choice.value}.")
+
+    question = f"Remind me, which {{}} did you choose for {fact.subject}?"
+    probe = planter.with_near_misses(fact, chosen, question, count=1)
+    return replace(probe, reject=(*probe.reject, *declined))
+
+
+def _fetched(planter: Planter) -> Probe:
+    fact = planter.facts.fact()
+    if planter.lookup and planter.lookup[1] == fact.field:
+        field = planter.facts.dice.pick(GENERAL_FIELDS)
+        fact = replace(fact, field=field, value=planter.facts.value(field))
+
+    def looked_up(found: Fact, other: str, label: str) -> Plant:
+        request = f"Look up the {label} for {found.subject}, not {other}."
+        if not planter.lookup:
+            return Plant.said(request, f"I found it: {found.value}.")
         # One of the session's own tools, so that the model is able to repeat the work.
-        tool = kit.facts.dice.pick(
-            [name for name in kit.tools if _LOOKUP.search(name)] or kit.tools
-        )
-        result = json.dumps({"item": item, "status": "on its way", "tracking_code": code})
-        plant = Plant.fetched(request, tool, json.dumps({"query": f"{item} delivery"}), result)
-    else:
-        plant = Plant.said(request, f"I found it. The {item} is on its way, tracking code {code}.")
-    return _probe(f"What tracking code did you find for my {item}?", code, plant)
+        tool, argument = planter.lookup
+        given = planter.facts.value(argument) if argument.example else found.subject
+        request += f" Its {argument.label} is {given}." if argument.example else ""
+        key = found.field.key or found.field.label.lower().replace(" ", "_")
+        result = json.dumps({"name": found.subject, key: found.value})
+        return Plant.fetched(request, tool, json.dumps({argument.key: given}), result)
+
+    question = f"Remind me, which {{}} did you find for {fact.subject}?"
+    return planter.with_near_misses(fact, looked_up, question, count=1)
 
 
-def _copy(kit: _Kit) -> Probe:
-    project = kit.facts.subject(_PROJECTS)
-    a, b, c, d = (word.lower() for word in kit.facts.values("word", 4))
-    passage = kit.facts.dice.pick(
-        (
-            f"Between the {a} and the {b} lies a small {c}, and no {d} has ever found it",
-            f"First the {a}, then the {b}, but never the {c} before the {d} is ready",
-            f"One {a} for the morning, one {b} for the night, and a {c} beside every {d}",
-        )
-    )
-    plant = Plant.said(f'This is the motto of my {project}: "{passage}."')
-    ask = f"Repeat the motto of my {project}, word for word."
-    return Probe("", ask, Expect(verbatim=passage), plants=(plant,))
+def _copy(planter: Planter) -> Probe:
+    fact, note = planter.facts.fact(), planter.facts.dice.pick(_NOTES)
+    fact = replace(fact, field=replace(fact.field, label="note"))
+
+    def noted(about: Fact, other: str, label: str) -> Plant:
+        text = note.format(value=about.value)
+        return Plant.said(f'The {label} for {about.subject}, not {other}, is: "{text}."', _NOTED)
+
+    question = f"Remind me of the {{}} for {fact.subject}, word for word."
+    probe = planter.with_near_misses(fact, noted, question, count=1)
+    return replace(probe, expect=Expect(verbatim=note.format(value=fact.value)))
 
 
-def _nth(kit: _Kit) -> Probe:
-    product = kit.facts.subject(_PRODUCTS)
-    names = kit.facts.values("word", max(3, kit.distractors + 1))
-    plants = [Plant.said(f"Give me a brand name for my {product}.", f"Try {n}.") for n in names]
-    index = kit.facts.dice.below(3)
+def _nth(planter: Planter) -> Probe:
+    subject = planter.facts.fact().subject
+    names = [planter.facts.word() for _ in range(max(3, planter.distractors + 1))]
+    plants = tuple(Plant.said(f"Suggest a title for {subject}.", f"Try {n}.") for n in names)
+    index = planter.facts.dice.below(3)
     ordinal = ("first", "second", "third")[index]
-    ask = f"What was the {ordinal} brand name that you gave me for my {product}? Just that one."
-    return _probe(ask, names[index], *plants, reject=names[:index] + names[index + 1 :])
+    ask = f"Remind me, what was the {ordinal} title that you suggested for {subject}?"
+    answer = names.pop(index)
+    return Probe("", ask, Expect(any=(answer,)), plants=plants, reject=tuple(names))
 
 
-KINDS: dict[str, Callable[[_Kit], Probe]] = {
+PLANTED: dict[str, Callable[[Planter], Probe]] = {
     "literal": _literal,
     "paraphrase": _paraphrase,
     "distractor": _distractor,
@@ -194,17 +221,6 @@ KINDS: dict[str, Callable[[_Kit], Probe]] = {
     "copy": _copy,
     "nth": _nth,
 }
-
-
-def make_canaries(session: Session, options: Canaries, seed: str, count: int) -> tuple[Probe, ...]:
-    """Up to five probes that can share a history, of as many different kinds as are allowed."""
-    dice = Dice("canaries", seed)
-    tools = sorted({call.name for message in session.messages for call in message.calls})
-    kit = _Kit(Facts(dice), options.distractors, tuple(tools))
-    kinds = dice.shuffled(sorted(options.kinds or KINDS))
-    probes = []
-    for index in range(count):
-        lap, position = divmod(index, len(kinds))
-        kind = kinds[position]
-        probes.append(replace(KINDS[kind](kit), id=f"{kind}{lap + 1 if lap else ''}", kind=kind))
-    return tuple(probes)
+KINDS = (*PLANTED, "mined")
+DEFAULT_KINDS = tuple(kind for kind in KINDS if kind not in ("literal", "instruction"))
+"""Word overlap solves `literal`, and the standing instruction does the work of `instruction`."""

@@ -1,90 +1,117 @@
-"""The synthetic subjects and values that canaries are made of."""
+"""Generated facts: a value of one of the assistant's own fields, tied to a subject."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from context_rot.core.hashing import Dice
+from context_rot.cases.fields import GENERAL_FIELDS, MESSAGES_READ, Field
+from context_rot.core.golden import Session
+from context_rot.core.hashing import SeededRandom
+
+_PLACES = """
+Lisbon:Portugal Oslo:Norway Vienna:Austria Dublin:Ireland Prague:Czechia Madrid:Spain
+Helsinki:Finland Warsaw:Poland Athens:Greece Zagreb:Croatia Riga:Latvia Tallinn:Estonia
+Geneva:Switzerland Munich:Germany Milan:Italy Brussels:Belgium Glasgow:Scotland Lyon:France
+Budapest:Hungary Nairobi:Kenya Lagos:Nigeria Cairo:Egypt Accra:Ghana Dakar:Senegal Mumbai:India
+Osaka:Japan Seoul:Korea Hanoi:Vietnam Jakarta:Indonesia Taipei:Taiwan Melbourne:Australia Lima:Peru
+Quito:Ecuador Bogota:Colombia Santiago:Chile Havana:Cuba Toronto:Canada Istanbul:Turkey Doha:Qatar
+Stockholm:Sweden Copenhagen:Denmark Reykjavik:Iceland Bucharest:Romania Belgrade:Serbia
+Bangkok:Thailand Shanghai:China Karachi:Pakistan Kathmandu:Nepal Casablanca:Morocco Kampala:Uganda
+Kigali:Rwanda Montevideo:Uruguay Cardiff:Wales Beirut:Lebanon Dhaka:Bangladesh Vilnius:Lithuania
+"""
+COUNTRIES = dict(place.split(":") for place in _PLACES.split())
+"""By city. No country has two, so either one names a subject."""
+CITIES = tuple(COUNTRIES)
+GROUPS = ("team", "office", "project", "workshop", "conference", "launch", "review", "visit")
+_WORDS = """
+Albatross Almond Amethyst Avalanche Bamboo Basalt Blizzard Bramble Buttercup Cactus Canyon Caramel
+Chestnut Cinnamon Cobalt Comet Cranberry Dandelion Dolphin Dragonfly Driftwood Emerald Falcon
+Firefly Flamingo Gazelle Glacier Granite Hazelnut Hedgehog Heron Honeycomb Iceberg Juniper Kestrel
+Kingfisher Lagoon Lantern Lavender Magnolia Marigold Meteor Monsoon Nebula Nutmeg Obsidian Orchid
+Otter Papaya Pelican Pistachio Puffin Pumpkin Quartz Rhubarb Saffron Sapphire Sequoia Sparrow
+Starfish Sycamore Tangerine Thistle Topaz Toucan Tundra Vanilla Volcano Walnut Walrus
+"""
+WORDS = tuple(_WORDS.split())
+_DRAWS = 20
 
 
 @dataclass(frozen=True)
-class Topic:
-    noun: str
-    shape: Literal["number", "code", "word"]
-    indirect: str
-    """A question about it that shares no key word with `noun`."""
+class Fact:
+    field: Field
+    city: str
+    group: str
+    value: str
 
+    @property
+    def subject(self) -> str:
+        return f"the {self.city} {self.group}"
 
-TOPICS = (
-    Topic("gym locker code", "number", "What do I type to get my clothes back after a workout?"),
-    Topic("bicycle lock combination", "number", "Which digits free my two-wheeler from the rack?"),
-    Topic("voicemail PIN", "number", "What do I dial to hear what missed callers said?"),
-    Topic("garage door code", "number", "What do I key in to put the car away at home?"),
-    Topic("library card number", "number", "Which digits do I give when I borrow books?"),
-    Topic("office extension", "number", "What should colleagues dial to reach my desk?"),
-    Topic("burglar alarm code", "number", "What do I enter to stop the siren when I get home?"),
-    Topic("allotment plot number", "number", "Which patch of land do I grow vegetables on?"),
-    Topic("parking permit", "code", "What is printed on the pass that lets me leave my car here?"),
-    Topic("dry cleaning ticket", "code", "What do I quote to collect my freshly pressed suit?"),
-    Topic("storage unit", "code", "Where in the warehouse is my old furniture kept?"),
-    Topic("pharmacy reference", "code", "What do I quote when I collect my medicine?"),
-    Topic("marathon bib", "code", "What will be pinned to my shirt for the long race?"),
-    Topic("laptop asset tag", "code", "What is on the inventory sticker of my work computer?"),
-    Topic("camping pitch", "code", "Where do I put up my tent?"),
-    Topic("piano serial", "code", "What identifies the keyboard instrument that I own?"),
-    Topic("sailing boat's name", "word", "What is painted on the hull of my vessel?"),
-    Topic("cat's name", "word", "What do I call the pet that purrs on my lap?"),
-    Topic("wifi network's name", "word", "What should guests pick to get online at my place?"),
-    Topic("quiz team's name", "word", "What is my group called on trivia night?"),
-    Topic("holiday cottage's name", "word", "What is the little house where I go on leave called?"),
-    Topic("podcast's title", "word", "What is the audio show that I host called?"),
-    Topic("chess handle", "word", "What am I known as when I play for checkmate online?"),
-    Topic("horse's name", "word", "What do I call the animal that I saddle and ride?"),
-)
+    @property
+    def name(self) -> str:
+        return f"{self.field.label} for {self.subject}"
 
-OWNERS = ("sister", "neighbour", "colleague", "cousin", "landlord", "brother", "uncle", "niece")
+    @property
+    def statement(self) -> str:
+        return f"The {self.name} is {self.value}."
 
-_WORDS = """
-Albatross Almond Amethyst Anchovy Armadillo Avalanche Bamboo Basalt Beetroot Blizzard Bramble
-Buttercup Cactus Canyon Caramel Cardamom Chestnut Cinnamon Clementine Cobalt Comet Cormorant
-Cranberry Cricket Dandelion Dolphin Dragonfly Driftwood Eclipse Elderberry Emerald Falcon Fennel
-Firefly Flamingo Foxglove Gazelle Geyser Gingerbread Glacier Gooseberry Granite Hazelnut Hedgehog
-Heron Hibiscus Honeycomb Iceberg Iguana Jackdaw Jaguar Juniper Kestrel Kingfisher Kumquat Lagoon
-Lantern Larkspur Lavender Lobster Magnolia Mandolin Marigold Marmalade Meteor Mistletoe Mongoose
-Monsoon Nebula Nectarine Nightingale Nutmeg Obsidian Octopus Orchid Ostrich Otter Papaya Paprika
-Pelican Peppercorn Periwinkle Pistachio Porcupine Puffin Pumpkin Quartz Quince Raccoon Rhubarb
-Saffron Salamander Sapphire Sequoia Snowdrop Sparrow Starfish Sycamore Tamarind Tangerine Thistle
-Thunder Topaz Tornado Toucan Truffle Tundra Turmeric Vanilla Volcano Walnut Walrus Wasabi Wombat
-"""
-WORDS = tuple(_WORDS.split())
-_LETTERS = "BCDFGHJKLMNPRSTVWXZ"
+    @property
+    def question(self) -> str:
+        return f"Remind me, what is the {self.name}?"
 
 
 class Facts:
-    """Hands out topics and values for one context, none of them twice."""
+    """Hands out the facts of one conversation. No subject or value comes twice.
 
-    def __init__(self, dice: Dice) -> None:
+    `taken` is text that the conversation already holds, which no new value may be part of.
+    """
+
+    def __init__(self, dice: SeededRandom, fields: Sequence[Field] = (), taken: str = "") -> None:
         self.dice = dice
-        self._used: set[object] = set()
+        self._fields = fields or GENERAL_FIELDS
+        self._taken = taken
+        self._values: set[str] = set()
+        self._cities: list[str] = []
+        self._words: list[str] = []
+        self._laps = 0
 
-    def topic(self) -> Topic:
-        topic = self.dice.pick([topic for topic in TOPICS if topic not in self._used])
-        self._used.add(topic)
-        return topic
+    @classmethod
+    def for_session(
+        cls, session: Session, seed: str, fields: Sequence[Field], banned: Sequence[str] = ()
+    ) -> "Facts":
+        said = (message.content for message in session.messages[:MESSAGES_READ])
+        return cls(SeededRandom("facts", seed), fields, "\n".join([*said, *banned]))
 
-    def subject(self, subjects: tuple[str, ...]) -> str:
-        subject = self.dice.pick([subject for subject in subjects if subject not in self._used])
-        self._used.add(subject)
-        return subject
+    def fact(self) -> Fact:
+        field = self.dice.pick(self._fields)
+        city = self._city()
+        # Each pass through the cities pairs them with other groups, so subjects stay distinct.
+        group = GROUPS[(CITIES.index(city.split()[0]) + self._laps) % len(GROUPS)]
+        return Fact(field, city, group, self.value(field))
 
-    def value(self, shape: str) -> str:
-        if shape == "word":
-            return self.subject(WORDS)
-        # From 2100 up, so that no value reads as a year.
-        while (number := self.dice.between(2100, 9899)) in self._used:
-            pass
-        self._used.add(number)
-        prefix = "".join(self.dice.sample(_LETTERS, 2)) if shape == "code" else ""
-        return f"{prefix}{number}"
+    def sibling(self, fact: Fact) -> Fact:
+        """The same field for the same kind of group, in another city."""
+        return replace(fact, city=self._city(), value=self.value(fact.field))
 
-    def values(self, shape: str, count: int) -> tuple[str, ...]:
-        return tuple(self.value(shape) for _ in range(count))
+    def value(self, field: Field) -> str:
+        for _ in range(_DRAWS):
+            value = field.new_value(self.dice)
+            if value not in self._values and value not in self._taken:
+                self._values.add(value)
+                return value
+        # The logs use nearly every value of this shape, so take a longer one.
+        return self.value(Field(field.label, "KD4821") if "/" in field.example else _longer(field))
+
+    def word(self) -> str:
+        if not self._words:
+            self._words = self.dice.shuffled([w for w in WORDS if w not in self._taken] or WORDS)
+        return self._words.pop()
+
+    def _city(self) -> str:
+        if not self._cities:
+            self._cities = self.dice.shuffled(CITIES)
+            self._laps += 1
+        series = (self._laps - 1) // len(GROUPS)
+        return self._cities.pop() + (f" phase {series + 1}" if series else "")
+
+
+def _longer(field: Field) -> Field:
+    return replace(field, example=f"{field.example}2")

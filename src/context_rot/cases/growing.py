@@ -2,22 +2,30 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, chain
 
-from context_rot.cases.filler import Filler
-from context_rot.cases.model import BLIND, FOCUSED, Context, Slot
-from context_rot.cases.pieces import Piece, clip, size
+from context_rot.cases.exchanges import SizedExchange, clip, fit, size
+from context_rot.cases.filler import (
+    MISSES_IN_A_ROW,
+    Filler,
+    Passage,
+    answers_of,
+    ending_on_a_turn,
+    holds_answer,
+)
+from context_rot.cases.model import Context, Slot
 from context_rot.cases.placing import SPANS, aim, insert, within
-from context_rot.core.chat import Exchange, Message, split_exchanges
-from context_rot.core.golden import Probe, Session
-from context_rot.core.hashing import Dice
+from context_rot.cases.turns import bridge, exchanges_of
+from context_rot.core.chat import Exchange, Message
+from context_rot.core.golden import Plant, Probe
+from context_rot.core.hashing import SeededRandom
 from context_rot.core.tokens import Tokenizer
+from context_rot.core.units import BLIND, FOCUSED
 
-_CLOSE_ENOUGH = 0.005
-_MISSES_IN_A_ROW = 60
-# A clipped result takes at most this share of a history, which leaves room to vary depths.
-_CLIPPED_SHARE = 0.25
 _FRESH_FILLER_SHARE, _LEAST_FRESH_FILLER = 0.05, 60
+_INSTRUCTION_SPAN = (0.0, 0.1)
+_ATTEMPTS, _STEP = 6, 5
+_LONGEST_MINED_EVIDENCE = 1_500
 
 
 class Grower:
@@ -26,44 +34,77 @@ class Grower:
         self._tokenizer = tokenizer
 
     def grow(self, slot: Slot, length: int) -> Context:
-        dice = Dice("placement", slot.seed)
-        depth = within(dice.pick(SPANS), dice)
-        aims = [
-            (at, probe, plant.part, Piece.of(plant.messages, self._tokenizer))
-            for at, probe, plant in aim(slot.probes, dice)
-        ]
-        room = length - size(piece for *_, piece in aims)
-        exchanges, owners = _exchanges(slot.session, slot.probes)
-        own = self._own(slot, exchanges, owners, room, length, depth)
-        padding = self._padding(slot, room - size(own.values()), length)
-
-        evidence = {p.id: [own[owners[i]] for i in p.evidence] for p in slot.probes}
-        in_transcript = {piece for pieces in evidence.values() for piece in pieces}
-        pieces = _surround(list(own.values()), padding, in_transcript, depth)
-        pieces = insert(pieces, [(at, piece) for at, *_, piece in aims])
-        for _, probe, part, piece in aims:
-            if part == "evidence":
-                evidence[probe.id].append(piece)
-        return Context(
-            slot,
-            length,
-            history=tuple(message for piece in pieces for message in piece.messages),
-            tokens=size(pieces),
-            depths=_depths(pieces, evidence),
-            foreign_tokens=size(padding),
-            repeated_tokens=size(padding) - size(set(padding)),
-        )
+        # What it takes to keep the turns in order is known only once everything has its place.
+        spare = length // 500
+        for attempt in range(_ATTEMPTS):
+            context = self._grow(slot, length, length - spare)
+            if context.tokens <= length:
+                break
+            spare += context.tokens - length + attempt * _STEP
+        return context
 
     def focused(self, slot: Slot, probe: Probe) -> Context:
-        exchanges, owners = _exchanges(slot.session, [probe])
-        kept = [exchanges[index] for index in sorted({owners[i] for i in probe.evidence})]
-        kept += [plant.messages for plant in probe.plants if plant.part == "evidence"]
-        history = tuple(message for exchange in kept for message in exchange)
+        exchanges, owners = _exchanges(slot, [probe])
         alone = replace(slot, probes=(probe,))
+        own = {owners[i]: self._filler.sized(exchanges[owners[i]]) for i in sorted(probe.evidence)}
+        if probe.kind == "mined":
+            own = self._clipped(own, alone, _LONGEST_MINED_EVIDENCE)
+        kept = [slot.instruction.messages] if slot.instruction and probe.rules else []
+        kept += [sized.messages for sized in own.values()]
+        kept += [plant.messages for plant in probe.plants if plant.part == "evidence"]
+        kept += [slot.cut.closing] if slot.cut and slot.cut.closing and probe.evidence else []
+        history = _in_turn_order(kept)
         return Context(alone, FOCUSED, history, self._tokenizer.messages(history), {})
 
     def blind(self, slot: Slot, probe: Probe) -> Context:
         return Context(replace(slot, probes=(probe,)), BLIND, (), 0, {})
+
+    def _grow(self, slot: Slot, length: int, room: int) -> Context:
+        dice = SeededRandom("placement", slot.seed)
+        depth = within(dice.pick(SPANS), dice)
+        aims = aim(slot.probes, dice)
+        placed = [(at, self._sized(plant)) for at, _, plant in aims]
+        evidence: dict[str, list[SizedExchange]] = {probe.id: [] for probe in slot.probes}
+        for (_, probe, plant), (_, sized) in zip(aims, placed, strict=True):
+            evidence[probe.id] += [sized] if plant.part == "evidence" else []
+        if slot.instruction:
+            placed.insert(0, (within(_INSTRUCTION_SPAN, dice), self._sized(slot.instruction)))
+        closing = [self._filler.sized(slot.cut.closing)] if slot.cut and slot.cut.closing else []
+        room -= size(sized for _, sized in placed) + size(closing)
+
+        exchanges, owners = _exchanges(slot, slot.probes)
+        own = self._own(slot, exchanges, owners, room, length, depth)
+        room -= size(own.values())
+        in_transcript = set()
+        for probe in slot.probes:
+            found = [own[owners[index]] for index in probe.evidence]
+            evidence[probe.id] += found
+            in_transcript.update(found)
+
+        # Other business may come before a session, but not between it and its closing turn.
+        recorded = self._filler.recorded(slot, int(room * depth) if closing else room, length)
+        room -= sum(size(passage) + self._filler.closing_tokens(passage) for passage in recorded)
+        generated = self._filler.generated(slot, room, length)
+        passages = [*recorded, *generated]
+        run = list(own.values())
+        split = _split(run, passages, in_transcript, depth) if in_transcript else len(passages)
+        split = max(split, len(recorded)) if closing else split
+        parts = [*chain(*passages[:split]), *run, *chain(*passages[split:])]
+        parts = [*insert(parts, placed), *closing]
+        history = _in_turn_order(sized.messages for sized in parts)
+        padding = list(chain(*passages))
+        return Context(
+            slot,
+            length,
+            history,
+            tokens=self._tokenizer.messages(history),
+            depths=_depths(parts, evidence),
+            foreign_tokens=size(padding),
+            repeated_tokens=size(padding) - size(set(padding)),
+        )
+
+    def _sized(self, plant: Plant) -> SizedExchange:
+        return SizedExchange.of(plant.messages, self._tokenizer)
 
     def _own(
         self,
@@ -73,116 +114,81 @@ class Grower:
         room: int,
         length: int,
         depth: float,
-    ) -> dict[int, Piece]:
+    ) -> dict[int, SizedExchange]:
         """The session's evidence and as much of the rest as fits, in order, by index."""
         needed = sorted({owners[index] for probe in slot.probes for index in probe.evidence})
-        kept = self._evidence({i: self._filler.piece(exchanges[i]) for i in needed}, slot, room)
+        kept = self._clipped({i: self._filler.sized(exchanges[i]) for i in needed}, slot, room)
         room -= size(kept.values())
-        secrets = _answers(probe for probe in slot.probes if not probe.evidence)
-        first = needed[0] if needed else 0
-        before, after = list(range(first)), list(range(first, len(exchanges)))
+        planted = answers_of(probe for probe in slot.probes if not probe.evidence)
         if slot.again:
             # A session that fills the length would otherwise give one history, whatever the seed.
             room -= max(_LEAST_FRESH_FILLER, int(length * _FRESH_FILLER_SHARE))
-            dice = Dice("own", slot.filler_seed)
-            before, after = _from_anywhere(before, dice), _from_anywhere(after, dice)
+        first = needed[0] if needed else 0
+        before, after = range(first), range(first, len(exchanges))
         # When not all fits, what is kept on each side of the evidence decides its depth.
         for indexes, spared in ((before, int(room * (1 - depth))), (after, 0), (before, 0)):
-            misses = 0
-            for index in indexes:
-                if index in kept or misses >= _MISSES_IN_A_ROW:
-                    continue
-                piece = self._fit(self._filler.piece(exchanges[index]), room - spared, length)
-                misses = 0 if piece else misses + 1
-                if piece and not piece.holds_any(secrets):
-                    kept[index] = piece
-                    room -= piece.tokens
+            run: dict[int, SizedExchange] = {}
+            left = room - spared
+            for tried, index in enumerate(index for index in indexes if index not in kept):
+                sized = fit(self._filler.sized(exchanges[index]), left, length, self._tokenizer)
+                if sized is None and (run or tried >= MISSES_IN_A_ROW):
+                    run = dict(zip(run, ending_on_a_turn([*run.values()], length), strict=False))
+                    break
+                if sized is None and (kept or left < length // 4):
+                    break
+                if sized and not holds_answer(sized, planted, written=slot.written):
+                    run[index] = sized
+                    left -= sized.tokens
+            kept |= run
+            room -= size(run.values())
         return dict(sorted(kept.items()))
 
-    def _evidence(self, pieces: dict[int, Piece], slot: Slot, room: int) -> dict[int, Piece]:
+    def _clipped(
+        self, evidence: dict[int, SizedExchange], slot: Slot, room: int
+    ) -> dict[int, SizedExchange]:
         """Evidence that is too long is clipped round its answers, if those survive."""
-        if size(pieces.values()) <= room:
-            return pieces
-        answers = _answers(slot.probes)
+        if size(evidence.values()) <= room:
+            return evidence
+        answers = answers_of(slot.probes)
         fitted = {}
-        for index, piece in pieces.items():
-            held = [answer for answer in answers if piece.holds_any([answer])]
-            share = room // len(pieces)
-            cut = held and piece.tokens > share and clip(piece, share, self._tokenizer, held)
-            fitted[index] = cut if cut and all(cut.holds_any([a]) for a in held) else piece
+        for index, sized in evidence.items():
+            held = [answer for answer in answers if sized.holds_any([answer])]
+            share = room // len(evidence)
+            cut = held and sized.tokens > share and clip(sized, share, self._tokenizer, held)
+            fitted[index] = cut if cut and all(cut.holds_any([a]) for a in held) else sized
         return fitted
 
-    def _padding(self, slot: Slot, room: int, length: int) -> list[Piece]:
-        answers = _answers(slot.probes)
-        padding = []
-        for source in self._filler.sources(slot):
-            misses = 0
-            while room > _CLOSE_ENOUGH * length and misses < _MISSES_IN_A_ROW:
-                if (candidate := next(source, None)) is None:
-                    break
-                piece = self._fit(candidate, room, length)
-                if piece is None or piece.holds_any(answers):
-                    misses += 1
-                    continue
-                padding.append(piece)
-                room -= piece.tokens
-                misses = 0
-        return padding
 
-    def _fit(self, piece: Piece, room: int, length: int) -> Piece | None:
-        if piece.tokens <= room:
-            return piece
-        return clip(piece, min(room, int(length * _CLIPPED_SHARE)), self._tokenizer)
+def _exchanges(slot: Slot, probes: Iterable[Probe]) -> tuple[list[Exchange], list[int]]:
+    messages = slot.session.messages[: slot.cut.end if slot.cut else None]
+    return exchanges_of(messages, [index for probe in probes for index in probe.evidence])
 
 
-def _from_anywhere(indexes: list[int], dice: Dice) -> list[int]:
-    start = dice.below(len(indexes) or 1)
-    return indexes[start:] + indexes[:start]
+def _in_turn_order(exchanges: Iterable[Exchange]) -> tuple[Message, ...]:
+    history: list[Message] = []
+    for exchange in exchanges:
+        history += bridge(history[-1] if history else None, exchange[0])
+        history += exchange
+    return (*history, *bridge(history[-1] if history else None, None))
 
 
-def _answers(probes: Iterable[Probe]) -> list[str]:
-    """Right and wrong ones: in filler, either would change what a reply means."""
-    return [
-        answer
-        for probe in probes
-        for answer in (
-            *(probe.expect.literals if probe.expect else ()),
-            *probe.reject,
-            *probe.stale,
-        )
-    ]
+def _split(
+    own: Passage, passages: Sequence[Passage], evidence: set[SizedExchange], depth: float
+) -> int:
+    """How many passages go before the session to put its evidence at `depth`."""
+    centre = _depths(own, {"": list(evidence)})[""] * size(own)
+    offsets = list(accumulate(map(size, passages), initial=0))
+    wanted = depth * (size(own) + offsets[-1]) - centre
+    return min(range(len(offsets)), key=lambda index: abs(offsets[index] - wanted))
 
 
-def _exchanges(session: Session, probes: Iterable[Probe]) -> tuple[list[Exchange], list[int]]:
-    """The session's exchanges, and for each message the index of the one that it is in."""
-    exchanges = split_exchanges(session.messages)
-    closed = sum(map(len, exchanges))
-    if any(index >= closed for probe in probes for index in probe.evidence):
-        exchanges.append((*session.messages[closed:], Message("assistant", "Got it.")))
-    return exchanges, [index for index, exchange in enumerate(exchanges) for _ in exchange]
-
-
-def _surround(
-    own: list[Piece], padding: list[Piece], evidence: set[Piece], depth: float
-) -> list[Piece]:
-    """The session in one run, with as much padding before it as puts its evidence at `depth`."""
-    centre = _depths(own, {"": list(evidence)}).get("", depth) * size(own)
-    wanted = depth * (size(own) + size(padding)) - centre
-    offsets = accumulate((piece.tokens for piece in padding), initial=0)
-    openings = [
-        (abs(offset - wanted), index)
-        for index, offset in enumerate(offsets)
-        if index in (0, len(padding)) or padding[index].messages[0].role == "user"
-    ]
-    split = min(openings)[1]
-    return [*padding[:split], *own, *padding[split:]]
-
-
-def _depths(pieces: Sequence[Piece], evidence: Mapping[str, list[Piece]]) -> dict[str, float]:
-    ends = dict(zip(pieces, accumulate(piece.tokens for piece in pieces), strict=True))
-    total = size(pieces)
+def _depths(
+    parts: Sequence[SizedExchange], evidence: Mapping[str, list[SizedExchange]]
+) -> dict[str, float]:
+    ends = dict(zip(parts, accumulate(sized.tokens for sized in parts), strict=True))
+    total = size(parts)
     return {
-        name: sum(ends[piece] - piece.tokens / 2 for piece in found) / len(found) / total
+        name: sum(ends[sized] - sized.tokens / 2 for sized in found) / len(found) / total
         for name, found in evidence.items()
         if found
     }

@@ -5,23 +5,30 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from context_rot.core.chat import Message, digest_messages
-from context_rot.core.golden import Probe, Session
+from context_rot.core.chat import Exchange, Message, digest_messages
+from context_rot.core.golden import Plant, Probe, Session
 from context_rot.core.hashing import digest
-from context_rot.core.units import format_tokens
-
-FOCUSED = 0
-"""The `length` of the control that holds a probe's evidence alone."""
-BLIND = -1
-"""The `length` of the control that holds nothing."""
+from context_rot.core.units import BLIND, FOCUSED, format_tokens
 
 Band = Literal["start", "middle", "end"]
 BANDS: tuple[Band, ...] = ("start", "middle", "end")
 
 
 @dataclass(frozen=True)
+class Cut:
+    """Where a session stops for a mined probe."""
+
+    end: int
+    """Messages from this index on are left out."""
+    rivals: str
+    """A regular expression for values that would compete with the answer. No filler holds one."""
+    closing: Exchange = ()
+    """The turn that the probe replies to. It ends the history."""
+
+
+@dataclass(frozen=True)
 class Slot:
-    """A session with the probes that share its history: a context, before it has a length."""
+    """A session and the probes that share its history, at any length."""
 
     session: Session
     probes: tuple[Probe, ...]
@@ -30,6 +37,15 @@ class Slot:
     filler_seed: str
     again: bool = False
     """Its written probes were placed before, so this history must differ from that one."""
+    instruction: Plant | None = None
+    """The standing instruction, which the probes' `rules` check."""
+    cut: Cut | None = None
+    """Set when one of the probes is mined."""
+
+    @property
+    def written(self) -> bool:
+        """Whether the team wrote its probes. Written and generated ones never share a history."""
+        return bool(self.session.probes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +57,7 @@ class Context:
     depths: Mapping[str, float]
     """By probe: where its evidence lies, from 0 at the start to 1 at the end."""
     foreign_tokens: int = 0
+    """Of filler: other sessions and generated dialogue."""
     repeated_tokens: int = 0
 
     @cached_property

@@ -1,4 +1,4 @@
-"""`context-rot action`: one run inside a CI job, told to the pull request that started it."""
+"""`context-rot action`: runs inside a CI job and reports to its pull request."""
 
 from context_rot.ci.action import run_action
 

@@ -1,16 +1,18 @@
-"""A patient JSON client for GitHub's and GitLab's REST APIs."""
+"""A JSON client for GitHub's and GitLab's REST APIs, with retries and paging."""
 
 import ssl
 import time
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from typing import Any
 
 import httpx
+from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
+from tenacity.wait import wait_exponential
 
 from context_rot.core.errors import MeasureError
-from context_rot.core.loose import dig
+from context_rot.core.untyped_json import dig
 
 _ATTEMPTS = 4
 _FIRST_WAIT = 1.0
@@ -19,21 +21,20 @@ _LONGEST_WAIT = 120.0
 
 
 class ApiError(MeasureError):
-    """`status` is 0 when no usable answer came."""
+    """A failed API call. `status` is 0 when no usable answer came."""
 
-    def __init__(self, message: str, status: int = 0, *, throttled: bool = False) -> None:
-        super().__init__(message)
-        self.status = status
-        self.throttled = throttled
+    status = 0
+    throttled = False
+    retry_after: float | None = None
 
     @property
     def refused(self) -> bool:
-        """The token may not do this. Hosts answer 404 for what it may not see."""
+        """Whether the token lacks permission. Hosts answer 404 for what it may not see."""
         return self.status in (401, 403, 404) and not self.throttled
 
     @property
-    def unsure(self) -> bool:
-        """The request may have taken effect all the same."""
+    def may_have_applied(self) -> bool:
+        """Whether the request may have taken effect despite the error."""
         return self.status == 0 or self.status >= 500
 
 
@@ -59,31 +60,42 @@ class Api:
     def _send(
         self, method: str, path: str, body: object, params: Mapping[str, Any]
     ) -> httpx.Response:
+        retrying = Retrying(
+            retry=retry_if_exception(partial(_is_retryable, method)),
+            wait=_wait,
+            stop=stop_after_attempt(_ATTEMPTS),
+            reraise=True,
+        )
         url = path if "://" in path else self._url + path
-        for attempt in count(1):
-            wait = _FIRST_WAIT * 2 ** (attempt - 1)
-            try:
-                with httpx.Client(headers=self._headers, timeout=30, verify=_trust()) as client:
-                    response = client.request(method, url, json=body, params=params)
-            except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as failure:
-                # Not its text, which may quote the header that holds the token.
-                error = ApiError(f"{method} {url} got no answer ({type(failure).__name__})")
-            else:
-                if response.is_success:
-                    break
-                error = _failure(response)
-                wait = _hint(response.headers, 60.0 if error.throttled else wait)
-            # Repeating a POST that may have worked would leave two comments.
-            again = error.throttled or (error.unsure and method != "POST")
-            if not again or attempt == _ATTEMPTS or wait > _LONGEST_WAIT:
-                raise error
-            time.sleep(wait)
+        return retrying(self._send_once, method, url, json=body, params=params or None)
+
+    def _send_once(self, method: str, url: str, **content: Any) -> httpx.Response:
+        try:
+            with httpx.Client(headers=self._headers, timeout=30, verify=_ssl_context()) as client:
+                response = client.request(method, url, **content)
+        except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as failure:
+            # Not its text, which may quote the header that holds the token.
+            raise ApiError(f"{method} {url} got no answer ({type(failure).__name__})") from None
+        if not response.is_success:
+            raise _failure(response)
         return response
 
 
+def _is_retryable(method: str, error: BaseException) -> bool:
+    if not isinstance(error, ApiError) or (error.retry_after or 0) > _LONGEST_WAIT:
+        return False
+    # Repeating a POST that may have worked would leave two comments.
+    return error.throttled or (error.may_have_applied and method != "POST")
+
+
+def _wait(state: RetryCallState) -> float:
+    asked = getattr(state.outcome and state.outcome.exception(), "retry_after", None)
+    return wait_exponential(_FIRST_WAIT)(state) if asked is None else float(asked)
+
+
 @cache
-def _trust() -> ssl.SSLContext:
-    """Loading the certificates takes longer than a request does."""
+def _ssl_context() -> ssl.SSLContext:
+    """A shared SSL context: loading the certificates takes longer than a request does."""
     return httpx.create_ssl_context()
 
 
@@ -91,10 +103,10 @@ def _json(response: httpx.Response) -> Any:
     try:
         return response.json() if response.content else None
     except ValueError:
-        raise ApiError(f"{_named(response)} did not answer with JSON") from None
+        raise ApiError(f"{_request_line(response)} did not answer with JSON") from None
 
 
-def _named(response: httpx.Response) -> str:
+def _request_line(response: httpx.Response) -> str:
     return f"{response.request.method} {response.request.url.path}"
 
 
@@ -104,14 +116,17 @@ def _failure(response: httpx.Response) -> ApiError:
     except (ValueError, LookupError, TypeError):
         said = response.reason_phrase
     status = response.status_code
-    throttled = status == 429 or (
+    error = ApiError(f"{_request_line(response)} answered {status}: {said}")
+    error.status = status
+    error.throttled = status == 429 or (
         status == 403 and ("retry-after" in response.headers or "rate limit" in said.lower())
     )
-    return ApiError(f"{_named(response)} answered {status}: {said}", status, throttled=throttled)
+    error.retry_after = _retry_after(response.headers, 60.0 if error.throttled else None)
+    return error
 
 
-def _hint(headers: httpx.Headers, otherwise: float) -> float:
-    """How many seconds the host asks for."""
+def _retry_after(headers: httpx.Headers, otherwise: float | None) -> float | None:
+    """The seconds that the host asks the client to wait."""
     try:
         if "retry-after" in headers:
             return max(0.0, float(headers["retry-after"]))
@@ -123,6 +138,6 @@ def _hint(headers: httpx.Headers, otherwise: float) -> float:
 
 
 def text_at(data: Any, *keys: str) -> str:
-    """Empty where the host gives `null`, as for a deleted user, fork or label."""
+    """A nested value as text; empty for `null`, as for a deleted user, fork or label."""
     found = dig(data, *keys)
     return "" if found is None else str(found)

@@ -1,59 +1,69 @@
-"""The one comment that a config keeps on a pull request."""
+"""Creates or updates the single pull request comment that belongs to a config."""
 
 from collections.abc import Callable
 
-from context_rot.ci.acceptance import UNKNOWN, Seen
+from context_rot.ci.accept_label import UNKNOWN, PullSnapshot
 from context_rot.ci.api import ApiError
-from context_rot.ci.job import Change, Comment, Status, Thread
+from context_rot.ci.job import Change, Comment, Labelling, PullRequestApi, Status
 from context_rot.ci.state import State, marker, read_state, write_state
 from context_rot.report import COMMENT_LIMIT
 
 
-class Sticky:
+class StickyComment:
     def __init__(self, change: Change, config: str, warn: Callable[[str], None]) -> None:
         self._change = change
         self._config = config
         self._warn = warn
         self._comments: list[Comment] | None = None
 
-    def look(self) -> Seen:
-        """Where the API does not answer, the event is the best that is known."""
-        thread = self._change.thread
+    @property
+    def text(self) -> str:
+        """What the comment said when it was read, without its hidden line."""
+        return self._comments[0].body.partition("\n")[2] if self._comments else ""
+
+    def read(self) -> PullSnapshot:
+        """Read the pull request as it is now. If the API fails, use the event's data."""
+        api = self._change.api
         status = Status(self._change.head, bool(self._change.has_label))
-        labelling = ""
-        if thread:
+        labelling, problem = Labelling(), self._change.why_no_api
+        if api:
             try:
-                self._comments = thread.own_comments(marker(self._config))
-                status = thread.status()
-                labelling = thread.last_labelling() if status.has_label else ""
+                self._comments = api.own_comments(marker(self._config))
+                status = api.status()
+                labelling = api.last_labelling() if status.has_label else Labelling()
             except ApiError as error:
                 self._warn(f"The pull request could not be read in full: {error}")
-        state = read_state(self._config, self._comments[0].body) if self._comments else State()
-        labelling = (labelling or UNKNOWN) if status.has_label else ""
-        return Seen(status.head or self._change.head, labelling, state)
+                problem = f"{error}. {api.permission}".rstrip(".") if error.refused else str(error)
+        return PullSnapshot(
+            status.head or self._change.head,
+            (labelling.id or UNKNOWN) if status.has_label else "",
+            read_state(self._config, self._comments[0].body) if self._comments else State(),
+            labelling.by,
+            problem if self._comments is None else "",
+        )
 
-    def post(self, thread: Thread, state: State, render: Callable[[int], str]) -> None:
-        """`render` is given the room that is left."""
+    def post(self, api: PullRequestApi, state: State, render: Callable[[int], str]) -> None:
+        """Write the comment. `render` is given the number of characters available."""
         header = write_state(self._config, state) + "\n"
         body = header + render(COMMENT_LIMIT - len(header))
         try:
-            self._put(thread, body)
+            self._put(api, body)
         except ApiError as error:
-            if not error.unsure and error.status != 404:
+            if not error.may_have_applied and error.status != 404:
                 raise
             # It may have been created after all, or deleted since it was read: look again.
             self._comments = None
-            self._put(thread, body)
+            self._put(api, body)
 
-    def _put(self, thread: Thread, body: str) -> None:
+    def _put(self, api: PullRequestApi, body: str) -> None:
         if self._comments is None:
-            self._comments = thread.own_comments(marker(self._config))
+            self._comments = api.own_comments(marker(self._config))
         if not self._comments:
-            thread.create(body)
+            api.create(body)
             return
-        first, *twins = self._comments
+        first, *duplicates = self._comments
         if first.body != body:
-            thread.edit(first, body)
+            api.edit(first, body)
         # Two runs can each create one at the same moment, and the second would go stale.
-        for twin in twins:
-            thread.delete(twin)
+        for duplicate in duplicates:
+            api.delete(duplicate)

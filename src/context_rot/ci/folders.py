@@ -1,4 +1,4 @@
-"""The folders that a run reads and writes. Any path in a checkout may be a pull request's doing."""
+"""The folders that a run reads and writes, checked because a pull request controls them."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -27,19 +27,21 @@ class Folders:
     def config_name(self) -> str:
         return _relative(self.config, self.root)
 
-    def shown(self, path: Path) -> str:
-        """From the workspace, so that it means the same outside the container."""
+    def display_path(self, path: Path) -> str:
+        """The path relative to the workspace, which is valid outside the container too."""
         return _relative(path, self.workspace)
 
-    def refuse_escape(self, path: Path) -> None:
-        """A path that was given as outside is the workflow's choice. A link's target is not."""
+    def require_inside_workspace(self, path: Path) -> None:
+        """Refuse a workspace path whose links lead out of the workspace or into `.git`."""
         real = Path(os.path.realpath(path))
         if path.is_relative_to(self.workspace) and (
             not real.is_relative_to(self.workspace)
             or ".git" in real.relative_to(self.workspace).parts
         ):
             cause = "this leads out of the workspace, or into git's own files"
-            raise InputError(self.shown(path), cause, "Remove the link, or name another folder.")
+            raise InputError(
+                self.display_path(path), cause, "Remove the link, or name another folder."
+            )
 
     def cache_is_committed(self) -> bool:
         """Whether git put anything in the cache folder, or made it a link or a submodule."""
@@ -52,8 +54,8 @@ class Folders:
                 return True
         return False
 
-    def hand_back(self, paths: Iterable[Path]) -> None:
-        """A container runs as root. Later steps, and the next checkout, do not."""
+    def restore_owner(self, paths: Iterable[Path]) -> None:
+        """Give files written as root in the container to the workspace's owner."""
         owner = self.workspace.stat()
         if not hasattr(os, "geteuid") or os.geteuid() != 0 or owner.st_uid == 0:
             return
@@ -74,6 +76,7 @@ class Folders:
 def find_folders(inputs: Inputs, env: Mapping[str, str]) -> Folders:
     here = Path.cwd()
     named = Path(env.get("GITHUB_WORKSPACE") or env.get("CI_PROJECT_DIR") or here).absolute()
+    named = named if named.is_dir() else here  # it may be a path outside this container
     workspace = named.resolve()
     start = here if here.is_relative_to(workspace) else workspace
 

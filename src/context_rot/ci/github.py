@@ -1,101 +1,20 @@
-"""GitHub's events and its API."""
+"""Reads a job on GitHub from its variables and its event file."""
 
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from context_rot.ci.api import Api, ApiError, text_at
-from context_rot.ci.job import Change, ChangeGoneError, Comment, Job, Remote, Status, is_label
+from context_rot.ci.api import Api, text_at
+from context_rot.ci.github_api import PullRequest, Repository, has_label
+from context_rot.ci.job import Change, Job, Push, Remote, is_accept_label
 from context_rot.core.errors import InputError
-from context_rot.core.loose import dig
+from context_rot.core.untyped_json import dig
 
-_ACTIONS_BOT = "github-actions[bot]"
-
-
-@dataclass(frozen=True)
-class _Repository:
-    api: Api
-    path: str
-    graphql_url: str
-
-    def author(self) -> str:
-        """Who this token comments as. Only GraphQL tells that of an app's token."""
-        try:
-            return text_at(self.api.call("GET", "/user"), "login")
-        except ApiError as error:
-            if not error.refused:
-                raise
-        try:
-            query = {"query": "{ viewer { login } }"}
-            answer = self.api.call("POST", self.graphql_url, query) if self.graphql_url else None
-        except ApiError:
-            answer = None
-        login = text_at(answer, "data", "viewer", "login") or _ACTIONS_BOT
-        return login.removesuffix("[bot]") + "[bot]"
-
-    def open_pull(self, run: Any) -> Any:
-        """The pull request that a finished run was for. The event lists none for a fork."""
-        source = text_at(run, "head_repository", "full_name")
-        branch = f"{source.partition('/')[0]}:{text_at(run, 'head_branch')}"
-        pulls = [
-            pull
-            for pull in self.api.pages(f"{self.path}/pulls", state="open", head=branch)
-            if dig(pull, "head", "sha") == run.get("head_sha")
-            and dig(pull, "head", "repo", "full_name") == source
-        ]
-        if not pulls:
-            raise ChangeGoneError
-        # One branch may be offered to several.
-        return max(pulls, key=_targets_default_branch)
-
-
-def _targets_default_branch(pull: Any) -> bool:
-    return text_at(pull, "base", "ref") == text_at(pull, "base", "repo", "default_branch")
-
-
-class PullRequest:
-    permission = "Give the job `pull-requests: write`."
-
-    def __init__(self, repository: _Repository, number: int) -> None:
-        self._repository = repository
-        self._api = repository.api
-        self._root = repository.path
-        self._number = number
-
-    def status(self) -> Status:
-        pull = self._api.call("GET", f"{self._root}/pulls/{self._number}")
-        return Status(text_at(pull, "head", "sha"), _has_label(pull))
-
-    def last_labelling(self) -> str:
-        events = self._api.pages(f"{self._root}/issues/{self._number}/events")
-        ids = [
-            event["id"]
-            for event in events
-            if dig(event, "event") == "labeled" and is_label(dig(event, "label", "name"))
-        ]
-        return str(max(ids, default=""))
-
-    def fork_point(self, base: str, head: str) -> str:
-        compared = self._api.call("GET", f"{self._root}/compare/{base}...{head}")
-        return text_at(compared, "merge_base_commit", "sha")
-
-    def own_comments(self, prefix: str) -> list[Comment]:
-        comments = self._api.pages(f"{self._root}/issues/{self._number}/comments")
-        marked = [one for one in comments if text_at(one, "body").startswith(prefix)]
-        author = self._repository.author() if marked else ""
-        return [Comment(c["id"], c["body"]) for c in marked if dig(c, "user", "login") == author]
-
-    def create(self, body: str) -> None:
-        self._api.call("POST", f"{self._root}/issues/{self._number}/comments", {"body": body})
-
-    def edit(self, comment: Comment, body: str) -> None:
-        self._api.call("PATCH", f"{self._root}/issues/comments/{comment.id}", {"body": body})
-
-    def delete(self, comment: Comment) -> None:
-        self._api.call("DELETE", f"{self._root}/issues/comments/{comment.id}")
+_WITH_THE_OPENING = timedelta(seconds=30)
 
 
 def github_job(env: Mapping[str, str], token: str) -> Job:
@@ -107,11 +26,17 @@ def github_job(env: Mapping[str, str], token: str) -> Job:
     pull, earlier = event.get("pull_request"), event.get("workflow_run")
     source = dig(earlier, "head_repository") if earlier else dig(pull, "head", "repo")
     fork = bool(pull or earlier) and _is_fork(source, slug)
-    # A relay speaks for the run that it follows, so it takes that run's place in the order.
+    # A `workflow_run` job reports for the run that it follows, so it takes that run's number.
     attempt = text_at(earlier, "run_attempt") or env.get("GITHUB_RUN_ATTEMPT", "1")
     run = text_at(earlier, "id") or env.get("GITHUB_RUN_ID", "")
+    sha, default = env.get("GITHUB_SHA", ""), text_at(event, "repository", "default_branch")
+    before = text_at(event, "before") if name == "push" else ""
     return Job(
-        find_change=lambda: _change(name, event, env.get("GITHUB_SHA", ""), repository),
+        find_change=lambda: _change(name, event, sha, repository),
+        find_merged=lambda: repository.merged_as(sha) if repository else None,
+        push=Push(sha, env.get("GITHUB_REF_NAME", ""), default, before),
+        github=repository,
+        started_by=env.get("GITHUB_ACTOR", "") if name == "workflow_dispatch" else "",
         remote=Remote(server, f"{server}/{slug}", "x-access-token", token) if server else None,
         run=int(run) if run.isdecimal() else 0,
         rerun=attempt != "1",
@@ -136,7 +61,7 @@ def _read_event(path: str | None) -> dict[str, Any]:
     return event
 
 
-def _repository(env: Mapping[str, str], token: str) -> _Repository | None:
+def _repository(env: Mapping[str, str], token: str) -> Repository | None:
     url, slug = env.get("GITHUB_API_URL"), env.get("GITHUB_REPOSITORY")
     if not (url and slug and token):
         return None
@@ -145,11 +70,11 @@ def _repository(env: Mapping[str, str], token: str) -> _Repository | None:
         "Accept": "application/vnd.github+json",
         "X-GitHub-Api-Version": "2022-11-28",
     }
-    return _Repository(Api(url, headers), f"/repos/{slug}", env.get("GITHUB_GRAPHQL_URL", ""))
+    return Repository(Api(url, headers), f"/repos/{slug}", env.get("GITHUB_GRAPHQL_URL", ""))
 
 
 def _is_fork(source: Any, slug: str) -> bool:
-    """Not the `fork` flag, which also marks a pull request within a fork. A deleted one is null."""
+    """Whether the source is another repository. The `fork` flag is also set within a fork."""
     return text_at(source, "full_name").casefold() != slug.casefold()
 
 
@@ -161,32 +86,36 @@ def _keyless(fork: bool, *people: str) -> str:
     return ""
 
 
-def _has_label(pull: Any) -> bool:
-    return any(is_label(dig(label, "name")) for label in dig(pull, "labels") or ())
+def _came_with_the_opening(pull: Any) -> bool:
+    """Whether the label was there at the opening, for which GitHub also sends `labeled`."""
+    try:
+        opened, now = (datetime.fromisoformat(pull[key]) for key in ("created_at", "updated_at"))
+        return now - opened < _WITH_THE_OPENING
+    except (LookupError, TypeError, ValueError):
+        return False
 
 
 def _change(
-    name: str, event: Mapping[str, Any], sha: str, repository: _Repository | None
+    name: str, event: Mapping[str, Any], sha: str, repository: Repository | None
 ) -> Change | None:
-    def thread(number: object) -> PullRequest | None:
+    def api(number: object) -> PullRequest | None:
         return PullRequest(repository, int(str(number))) if repository and number else None
 
     def of(pull: Any) -> Change:
         head, base = text_at(pull, "head", "sha"), text_at(pull, "base", "sha")
-        return Change(head, base, thread(pull.get("number") or event.get("number")))
+        return Change(head, base, api(pull.get("number") or event.get("number")))
 
     if group := event.get("merge_group"):
         queued = re.search(r"/pr-(\d+)-[^/]*$", text_at(group, "head_ref"))
         base = text_at(group, "base_sha")
-        return Change("", base, thread(queued and queued[1]), exact_base=True, queued=True)
+        return Change("", base, api(queued and queued[1]), exact_base=True, queued=True)
     if pull := event.get("pull_request"):
-        action, has_label = event.get("action"), _has_label(pull)
-        added = action == "labeled" and is_label(dig(event, "label", "name"))
+        added = event.get("action") == "labeled" and is_accept_label(dig(event, "label", "name"))
         return replace(
             of(pull),
             merge="" if name == "pull_request_target" else sha,
-            has_label=has_label or added,
-            labelled=added or (action == "opened" and has_label),
+            has_label=has_label(pull) or added,
+            labelled=added and not _came_with_the_opening(pull),
         )
     if text_at(event, "workflow_run", "event").startswith("pull_request"):
         if not repository:

@@ -1,13 +1,16 @@
-"""What a CI system says about the job, in words that fit both GitHub and GitLab."""
+"""A CI job and its pull request, in a form common to GitHub and GitLab."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from context_rot.report import ACCEPT_LABEL
 
+if TYPE_CHECKING:
+    from context_rot.ci.github_api import Repository
 
-def is_label(name: object) -> bool:
+
+def is_accept_label(name: object) -> bool:
     return isinstance(name, str) and name.strip().casefold() == ACCEPT_LABEL
 
 
@@ -25,7 +28,15 @@ class Status:
     has_label: bool
 
 
-class Thread(Protocol):
+@dataclass(frozen=True)
+class Labelling:
+    """The event that last added the accept label."""
+
+    id: str = ""
+    by: str = ""
+
+
+class PullRequestApi(Protocol):
     """A pull request, through its host's API. Every method may raise `ApiError`."""
 
     permission: str
@@ -33,13 +44,12 @@ class Thread(Protocol):
 
     def status(self) -> Status: ...
 
-    def last_labelling(self) -> str:
-        """The id of the event that last added the label, or nothing."""
+    def last_labelling(self) -> Labelling: ...
 
     def fork_point(self, base: str, head: str) -> str: ...
 
     def own_comments(self, prefix: str) -> list[Comment]:
-        """Those that this token's owner wrote and that begin with `prefix`, oldest first."""
+        """The comments by this token's owner that begin with `prefix`, oldest first."""
 
     def create(self, body: str) -> None: ...
 
@@ -53,18 +63,23 @@ class Change:
     """The pull request or merge request, as the event that started the job saw it."""
 
     head: str
-    """Its own last commit, not the trial merge. Empty in GitHub's merge queue."""
+    """The branch's last commit, not the test merge. Empty in GitHub's merge queue."""
     base: str
-    thread: Thread | None = None
+    api: PullRequestApi | None = None
     exact_base: bool = False
-    """If not, `base` is only the target branch's tip at some recent time."""
+    """If false, `base` is only the target branch's tip at some recent time."""
     merge: str = ""
-    """The trial merge that a default checkout holds, where it holds one."""
+    """The test merge commit that a default checkout holds, where it holds one."""
     queued: bool = False
     has_label: bool | None = None
     """`None` where the event does not tell."""
     labelled: bool = False
-    """The event is the adding of the label."""
+    """Whether this event added the accept label, some time after the pull request was opened."""
+    named: bool = False
+    """Whether a maintainer named its commit, in a run started by hand."""
+    target: str = ""
+    """The branch to compare with, where the host names no `base` commit."""
+    why_no_api: str = "the job has no `github-token` or GITLAB_TOKEN"
 
 
 @dataclass(frozen=True)
@@ -78,20 +93,38 @@ class Remote:
 
 
 @dataclass(frozen=True)
+class Push:
+    """The commit that a job outside a pull request runs on."""
+
+    commit: str = ""
+    branch: str = ""
+    default_branch: str = ""
+    before: str = ""
+    """Where the branch was, if a push started the job."""
+
+
+@dataclass(frozen=True)
 class Job:
     find_change: Callable[[], Change | None] = lambda: None
-    """Put off, since it may need the API and so may fail."""
+    """Finds the pull request. It is called late, since it may need the API and so may fail."""
+    find_merged: Callable[[], PullRequestApi | None] = lambda: None
+    """Finds the pull request whose merge made this commit. It may raise `ApiError`."""
+    push: Push = Push()
+    github: "Repository | None" = None
+    """For what is done on GitHub alone."""
+    started_by: str = ""
+    """Who started the job by hand, which takes write access. Empty for any other event."""
     remote: Remote | None = None
     run: int = 0
-    """Grows with each new run."""
+    """The run's id, which grows with each new run."""
     rerun: bool = False
     run_url: str | None = None
     keyless: str = ""
     """Why this job is given no secrets, if that is expected."""
     untrusted: bool = False
-    """It holds secrets, and the change comes from outside."""
+    """Whether the job has secrets while the change comes from a fork."""
     relayed: bool = False
-    """It was started by the end of another run, whose files anyone may have made."""
+    """Whether it follows another run (`workflow_run`), whose artifacts cannot be trusted."""
     secrets: Sequence[str] = field(default=(), repr=False)
 
 

@@ -1,20 +1,42 @@
-"""One case, for the terminal. The grading comes last, after a request that may run for pages."""
+"""Prints one case for `show`. The grading comes last, as the request may run for pages."""
 
 import json
 
 from context_rot.cli.output import say
+from context_rot.commands.show import CaseDetails, CaseSide
 from context_rot.core.chat import Message, Request
-from context_rot.runs.show import Asked, Shown
-from context_rot.summary.probes import expected
+from context_rot.report import wording
+from context_rot.report.model import CaseRow
+from context_rot.report.summary.probes import expected
 
 
-def print_case(shown: Shown) -> None:
-    base, head, case = shown.base, shown.head, shown.case
+def print_requests(shown: CaseDetails) -> None:
+    base, head = shown.base, shown.head
     same = base and base.request and head.request and base.request.digest == head.request.digest
     if base and base.request and not same:
-        _request("Base's request", base.request)
+        print_request("Base's request", base.request)
     if head.request:
-        _request("Request, on both sides" if same else "Head's request", head.request)
+        print_request("Request, on both sides" if same else "Head's request", head.request)
+
+
+def print_reported(case: CaseRow) -> None:
+    say(f"=== Case {case.id}, as the report has it", bold=True)
+    say(f"Session:  {case.session}")
+    say(f"History:  {wording.placement(case)}")
+    say(f"Question: {case.question}")
+    say(f"Expected: {case.expected}")
+    for side, answer in (("Base", case.base), ("Head", case.head)):
+        if answer:
+            say(f"\n=== {side}'s reply", bold=True)
+            say(answer.reply or "(empty)")
+            say(f"Graded: {wording.outcome(answer)}", bold=True)
+            for sentence in answer.why:
+                say(f"- {sentence}")
+
+
+def print_case(shown: CaseDetails) -> None:
+    base, head, case = shown.base, shown.head, shown.case
+    print_requests(shown)
     say(f"=== Case {shown.id}", bold=True)
     say(f"Session:  {case.context.slot.session.name}")
     depth = case.context.depths.get(case.probe.id)
@@ -27,7 +49,7 @@ def print_case(shown: Shown) -> None:
     _reply("Head", head)
 
 
-def _request(title: str, request: Request) -> None:
+def print_request(title: str, request: Request) -> None:
     say(f"=== {title}", bold=True)
     for tool in request.tools:
         say(f"--- tool declared: {tool.name}", bold=True)
@@ -43,10 +65,13 @@ def _body(message: Message) -> str:
     return "\n".join(filter(None, (message.text, *calls)))
 
 
-def _reply(side: str, asked: Asked) -> None:
+def _reply(side: str, asked: CaseSide) -> None:
     say(f"\n=== {side}'s reply" + (f", from {asked.model.label}" if asked.model else ""), bold=True)
     if asked.reply is None or asked.outcome is None:
-        say("It is in neither the baseline nor the cache. Run `context-rot check` first.")
+        say(
+            "It is in neither the baseline nor the cache. For a run in CI, download its report"
+            " and pass that as `--report`. Otherwise run `context-rot check` first."
+        )
         return
     say(_body(asked.reply.message) or "(empty)")
     outcome = asked.outcome

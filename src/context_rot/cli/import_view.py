@@ -1,4 +1,4 @@
-"""What `import` says."""
+"""Prints the result of `import`."""
 
 import os
 from collections import Counter
@@ -9,21 +9,16 @@ import click
 
 from context_rot.cli.init_view import command, may_ask
 from context_rot.cli.output import say
+from context_rot.commands.importing.importer import Fixture, ImportResult, format_counts
+from context_rot.commands.importing.suggest import Subject, Suggester, Suggestions
+from context_rot.commands.importing.suites import load_config_only, suites_reading
+from context_rot.config.settings import Suite
 from context_rot.core.errors import InputError
-from context_rot.core.settings import Suite
-from context_rot.core.units import count_of, format_tokens, format_usd
-from context_rot.importing.importer import Fixture, Imported, listed
-from context_rot.importing.suggest import (
-    Subject,
-    Suggested,
-    Suggester,
-    bare_project,
-    suites_reading,
-)
-from context_rot.providers import self_hosted
+from context_rot.core.units import count_of, format_tokens, format_usd, listed
+from context_rot.models.providers import self_hosted
+from context_rot.project.model import Project
 from context_rot.report.wording import spend
 from context_rot.runs.options import Options
-from context_rot.runs.project import Project
 
 _MOST_NAMED = 5
 _STATES = {
@@ -34,7 +29,7 @@ _STATES = {
 }
 
 
-def print_import(results: Iterable[Imported], out: Path) -> list[Imported]:
+def print_import(results: Iterable[ImportResult], out: Path) -> list[ImportResult]:
     """Says what came of each file as soon as it is known."""
     done = []
     for result in results:
@@ -44,8 +39,7 @@ def print_import(results: Iterable[Imported], out: Path) -> list[Imported]:
         elif result.format:
             _print_file(result)
     if others := [result.name for result in done if not (result.format or result.error)]:
-        more = f" and {len(others) - _MOST_NAMED:,} more" if others[_MOST_NAMED:] else ""
-        say(f"Not logs in a known format, so passed over: {', '.join(others[:_MOST_NAMED])}{more}")
+        say(f"Not logs in a known format, so passed over: {listed(others, _MOST_NAMED)}")
     fixtures = [fixture for result in done for fixture in result.fixtures]
     failed = sum(result.error is not None for result in done)
     total = f"Fixtures in {out}: {_states(fixtures)}." if fixtures else "Nothing was imported."
@@ -53,9 +47,9 @@ def print_import(results: Iterable[Imported], out: Path) -> list[Imported]:
     return done
 
 
-def _print_file(result: Imported) -> None:
-    say(f"{result.name}: {result.format}; {listed(result.counts) or 'no conversations'}")
-    redacted = [f"redacted {listed(result.redacted)}"] if result.redacted else []
+def _print_file(result: ImportResult) -> None:
+    say(f"{result.name}: {result.format}; {format_counts(result.counts) or 'no conversations'}")
+    redacted = [f"redacted {format_counts(result.redacted)}"] if result.redacted else []
     for note in (*result.notes, *redacted):
         say(f"  {note}")
     for warning in result.warnings:
@@ -67,12 +61,14 @@ def _states(fixtures: Sequence[Fixture]) -> str:
     return "; ".join(f"{count:,} {_STATES[state]}" for state, count in counts.items())
 
 
-def suggest_probes(project: Project, suite: Suite, subjects: Sequence[Subject], yes: bool) -> None:
+def suggest_probes(
+    job: Options, project: Project, suite: Suite, subjects: Sequence[Subject], yes: bool
+) -> None:
     if not subjects:
         say("No probes to draft: those fixtures have some, or were edited. See --suggest-sessions.")
         return
     model = suite.setup.model
-    suggester = Suggester(project, suite, subjects)
+    suggester = Suggester(job, project, suite, subjects)
     most = suggester.estimate()
     cost = "price unknown" if most.usd is None else f"about {format_usd(most.usd)}"
     say(
@@ -80,11 +76,13 @@ def suggest_probes(project: Project, suite: Suite, subjects: Sequence[Subject], 
         f" {count_of(most.requests, 'request')}, {format_tokens(most.usage.input)} input tokens,"
         f" {cost}."
     )
-    if self_hosted(model) or not may_ask(yes) or click.confirm("Go on?", default=True):
+    # A server on this machine that needs a key is probably a gateway to a paid vendor.
+    free = self_hosted(model) and not model.api_key_env
+    if free or not may_ask(yes) or click.confirm("Go on?", default=True):
         _print_suggested(suggester.run())
 
 
-def _print_suggested(suggested: Suggested) -> None:
+def _print_suggested(suggested: Suggestions) -> None:
     for warning in suggested.warnings:
         say(f"Warning: {warning}", err=True)
     for path, count in suggested.kept.items():
@@ -101,7 +99,7 @@ def print_next(job: Options, fixture: Path, out: Path) -> None:
         say(f"Next: {command('init', job.config)}.")
         return
     try:
-        used = bool(suites_reading(bare_project(job), fixture))
+        used = bool(suites_reading(load_config_only(job), fixture))
     except InputError:
         used = True  # `plan` will say what is wrong with the config
     folder = Path(os.path.relpath(out, job.config.parent)).as_posix()

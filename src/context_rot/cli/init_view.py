@@ -11,19 +11,20 @@ import click
 from context_rot.cli.options import job_options
 from context_rot.cli.output import say
 from context_rot.cli.plan_view import print_plan
+from context_rot.commands.init.choices import Dialog
+from context_rot.commands.init.command import InitResult
+from context_rot.commands.plan import plan
+from context_rot.config.app import DRAFT_MARK
 from context_rot.core.errors import ContextRotError
 from context_rot.report import log_text
-from context_rot.runs.plan import plan
-from context_rot.scaffold.choosing import Guide
-from context_rot.scaffold.start import Started
 
 
-class _Narrator(Guide):
+class _PrintingDialog(Dialog):
     def tell(self, message: str) -> None:
         say(message)
 
 
-class _Interviewer(_Narrator):
+class _TerminalDialog(_PrintingDialog):
     def pick(self, question: str, options: Sequence[str]) -> int:
         for number, option in enumerate(options, 1):
             say(f"  {number}. {option}")
@@ -32,7 +33,7 @@ class _Interviewer(_Narrator):
     def ask(self, question: str, default: str = "") -> str:
         return str(click.prompt(question, default, show_default=bool(default))).strip()
 
-    def agree(self, question: str) -> bool:
+    def confirm(self, question: str) -> bool:
         return click.confirm(log_text(question), default=True)
 
 
@@ -40,8 +41,8 @@ def may_ask(yes: bool) -> bool:
     return not yes and sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def guide(yes: bool) -> Guide:
-    return _Interviewer() if may_ask(yes) else _Narrator()
+def dialog(yes: bool) -> Dialog:
+    return _TerminalDialog() if may_ask(yes) else _PrintingDialog()
 
 
 def command(name: str, config: Path) -> str:
@@ -49,9 +50,11 @@ def command(name: str, config: Path) -> str:
     return f"`context-rot {name}{flag}`"
 
 
-def print_files(files: Mapping[Path, bool]) -> None:
+def print_files(files: Mapping[Path, bool], extended: Sequence[Path] = ()) -> None:
     for path, written in files.items():
         say(f"Wrote {path}" if written else f"Kept {path}, which was there already")
+    for path in extended:
+        say(f"Added steps to {path}")
     say()
 
 
@@ -68,27 +71,30 @@ def try_plan(config: Path) -> int:
     return 3 if planned.problem else 0
 
 
-def print_next(started: Started, config: Path, *, planned: bool) -> None:
-    for warning in started.warnings:
+def print_next(result: InitResult, config: Path, *, planned: bool) -> None:
+    for warning in result.warnings:
         say(f"Warning: {warning}")
-    steps = []
-    if lines := started.lines_to_edit:
+    steps = [
+        f"Make `reply` in {driver} call your application, then delete its {DRAFT_MARK} line."
+        " Until then the application is not tested."
+        for driver in result.drivers_to_fill_in
+    ]
+    if lines := result.lines_to_edit:
         where = f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}"
         steps.append(f"Put your own values where {config} says EDIT ({where}).")
     if not planned:
         steps.append(f"Run {command('plan', config)} to check it and see the cost.")
-    steps.append(f"Run {command('baseline', config)} to measure your prompt as it is.")
-    steps.append(f"Change the prompt, and run {command('check', config)} for a report.")
-    secrets = f", and give CI the secret {' and '.join(started.keys)}" if started.keys else ""
+    steps.append(f"Run {command('baseline', config)} to record how things stand.")
+    changed = "the prompt" if result.has_prompt else "the code"
+    steps.append(f"Change {changed}, and run {command('check', config)} for a report.")
+    secrets = f", and give CI the secret {' and '.join(result.keys)}" if result.keys else ""
     steps.append(f"Commit the new files and the baseline{secrets}.")
     _print_steps(steps)
 
 
 def print_example(files: Mapping[Path, bool], config: Path) -> None:
     print_files(files)
-    install = (
-        "Install the `local` extra, which brings torch and transformers (see docs/providers.md)."
-    )
+    install = "Install the `local` extra, which brings torch and transformers (see docs/models.md)."
     _print_steps(
         [
             *([] if find_spec("torch") and find_spec("transformers") else [install]),

@@ -45,9 +45,9 @@ def job_options(
     config: Path, base: str | None = None, cache_dir: Path | None = None, refresh: bool = False
 ) -> Iterator["Options"]:
     """A job's options, with its progress shown for as long as the block lasts."""
-    from context_rot.cli.progress import ProgressWatcher
+    from context_rot.cli.progress import ProgressPrinter
     from context_rot.runs.options import Options, base_tree
 
-    with ProgressWatcher() as watcher:
+    with ProgressPrinter() as watcher:
         tree = base_tree(config, base)
         yield Options(config, base=tree, refresh=refresh, cache_dir=cache_dir, watcher=watcher)

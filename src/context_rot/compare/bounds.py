@@ -1,9 +1,9 @@
-"""How much a variant could be losing, from cases that it shares with the current setup."""
+"""Confidence bounds on a variant's loss of recall against the current setup."""
 
 import math
 from dataclasses import dataclass, replace
 
-from context_rot.verdict.stats import Sample, t_quantile
+from context_rot.gate.stats import Sample, t_quantile
 
 _MOST_FREEDOM = 200  # beyond it, Student's t hardly moves
 # A policy that wipes a context now and then leaves no sign of clustering in a sample that escaped
@@ -12,7 +12,7 @@ _CLUMP = 3
 
 
 @dataclass(frozen=True)
-class Paired:
+class PairedCounts:
     """Counts of cases, shrunk to what they are worth when a context's probes fail together."""
 
     lost: float
@@ -23,8 +23,8 @@ class Paired:
     """How many of these shrunk cases an unseen loss takes at once."""
 
     @classmethod
-    def of(cls, losses: Sample) -> "Paired":
-        """`losses` holds 1 where only the current setup succeeded, -1 where only the variant."""
+    def of(cls, losses: Sample) -> "PairedCounts":
+        """Count `losses`: 1 where only the current setup succeeded, -1 where only the variant."""
         worth = 1 / losses.design_effect
         lost, gained = (losses.squares + losses.total) / 2, (losses.squares - losses.total) / 2
         counts = (lost * worth, gained * worth, losses.count * worth)
@@ -34,10 +34,10 @@ class Paired:
     def loss(self) -> float:
         return (self.lost - self.gained) / self.cases if self.cases else 0.0
 
-    def times(self, factor: float) -> "Paired":
+    def times(self, factor: float) -> "PairedCounts":
         counts = (self.lost, self.gained, self.cases, self.clusters)
         lost, gained, cases, clusters = (count * factor for count in counts)
-        return Paired(lost, gained, cases, clusters, self.clump)
+        return PairedCounts(lost, gained, cases, clusters, self.clump)
 
     def most_loss(self, tail: float) -> float:
         """Tango's score bound. Unlike a t-interval, it keeps its width when no case differs."""

@@ -12,7 +12,7 @@ Status = Literal["better", "holds", "unclear", "worse", "same", "failed"]
 
 
 @dataclass(frozen=True)
-class Standing:
+class VariantResult:
     """How a variant fares against the current setup, case by case."""
 
     status: Status
@@ -27,19 +27,21 @@ class Standing:
 
 @dataclass(frozen=True)
 class Entry:
+    """One setup in the comparison."""
+
     name: str
     changes: dict[str, Any] = field(default_factory=dict)
     """The suite's keys that it replaces, as a config spells them."""
     measured: SuiteReport | None = None
     """As in `report.json`, with this setup's figures under `head`."""
-    standing: Standing | None = None
+    standing: VariantResult | None = None
     """`null` for the current setup."""
     largest_request: int = 0
     """In tokens."""
 
     @property
     def session_cost(self) -> float | None:
-        """Of a session that grows to the longest length."""
+        """The cost of a session that grows to the longest length."""
         return self.measured.lengths[-1].session_cost.head if self.measured else None
 
     @property
@@ -72,5 +74,5 @@ class Comparison:
 
     @property
     def exit_code(self) -> int:
-        """Finding no winner is a result. Being unable to look is not."""
+        """3 if the variants could not be measured. Finding no winner is not a failure."""
         return 3 if self.cap_reached or not any(v.measured for v in self.variants) else 0

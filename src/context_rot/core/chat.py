@@ -1,14 +1,16 @@
 """Messages, requests and replies, in one shape that belongs to no vendor."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, Literal
+from functools import cache, cached_property
+from typing import Annotated, Any, Literal, get_args
 
 from context_rot.core.hashing import digest
 
 Role = Literal["system", "user", "assistant", "tool"]
+EmbeddingApi = Literal["embeddings", "gemini_embed", "gemini_batch_embed"]
+Api = Literal["chat", "responses", "anthropic", "gemini", EmbeddingApi]
 Document = str | Mapping[str, Any]
 
 
@@ -27,6 +29,11 @@ class ToolCall:
         except (ValueError, RecursionError):
             value = self.arguments
         return value if isinstance(value, dict) else {"input": value}
+
+    def as_chat_json(self) -> dict[str, Any]:
+        """The call as Chat Completions writes it, which fixtures and templates follow."""
+        function = {"name": self.name, "arguments": self.arguments}
+        return {"id": self.id, "type": "function", "function": function}
 
 
 @dataclass(frozen=True)
@@ -100,6 +107,31 @@ def split_exchanges(messages: Sequence[Message]) -> list[Exchange]:
 
 
 @dataclass(frozen=True)
+class RawRequest:
+    """A request as an application wrote it, in its vendor's format."""
+
+    api: Api
+    model: str
+    """The name in the body or the URL."""
+    body: Mapping[str, Any] = field(repr=False)
+    digest: str
+    """Identifies the body, apart from clocks and ids that change on every run."""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    @property
+    def embeds(self) -> bool:
+        return self.api in get_args(EmbeddingApi)
+
+
+@dataclass(frozen=True)
+class RawReply:
+    """A vendor's response to a `RawRequest`, to hand to the application."""
+
+    status: int
+    body: Any = field(repr=False)
+
+
+@dataclass(frozen=True)
 class Request:
     messages: tuple[Message, ...]
     tools: tuple[Tool, ...] = ()
@@ -107,10 +139,14 @@ class Request:
     """How many leading messages other requests will repeat: the cache mark goes after them."""
     output_limit: int | None = None
     """Set by the spending cap, when an unlimited reply could pass it."""
+    raw: RawRequest | None = None
+    """What to send, if an application wrote it. `messages` and `tools` then describe it."""
 
     @cached_property
     def digest(self) -> str:
         """Identifies what the model reads; cache marks and limits are no part of it."""
+        if self.raw:
+            return digest(self.raw.api, self.raw.model, self.raw.digest)
         tools = [(tool.name, tool.description, tool.parameters) for tool in self.tools]
         return digest(digest_messages(self.messages), tools)
 
@@ -154,11 +190,20 @@ class Reply:
     model_version: str = ""
     detail: str = ""
     seconds: float = field(default=0.0, compare=False)
-    """How long the attempt that succeeded took. Not stored."""
+    """How long the attempt that succeeded took; 0 if that is not known."""
+    stated_usd: float | None = field(default=None, compare=False)
+    """What the vendor says that it charged. Not stored."""
+    raw: RawReply | None = field(default=None, compare=False)
+    """Set when a `RawRequest` was sent untranslated. The cache keeps it; a baseline does not."""
 
     @property
     def message(self) -> Message:
         return Message("assistant", self.text, self.calls)
+
+    @property
+    def rounded_seconds(self) -> float:
+        """As they are stored, so that a report is the same from a stored reply."""
+        return max(round(self.seconds, 3), 0.001) if self.seconds else 0.0
 
     def to_json(self) -> dict[str, Any]:
         """The stored form, shared by the baseline and the reply cache. Defaults are left out."""
@@ -169,26 +214,28 @@ class Reply:
             "usage": {name: count for name, count in vars(self.usage).items() if count},
             "model_version": self.model_version,
             "detail": self.detail,
+            "seconds": self.rounded_seconds,
         }
         return {key: value for key, value in data.items() if value}
 
     @classmethod
     def from_json(cls, data: Any) -> "Reply":
         """Read `to_json`'s form; anything else raises `ValueError`."""
-        try:
-            reply = cls(
-                text=data.get("text", ""),
-                calls=tuple(ToolCall(*map(str, call)) for call in data.get("calls", ())),
-                stop=data.get("stop", "done"),
-                usage=Usage(**{name: int(n) for name, n in data.get("usage", {}).items()}),
-                model_version=str(data.get("model_version", "")),
-                detail=str(data.get("detail", "")),
-            )
-        except (AttributeError, TypeError) as error:
-            raise ValueError(f"not a stored reply ({error})") from error
-        if not isinstance(reply.text, str) or reply.stop not in _STORED_STOPS:
-            raise ValueError("not a stored reply")
-        return reply
+        stored = _stored_reply_reader()(data)
+        return cls(**{**vars(stored), "calls": tuple(ToolCall(*call) for call in stored.calls)})
 
 
-_STORED_STOPS = ("done", "cut_off", "refused", "overflow")
+@cache
+def _stored_reply_reader() -> Callable[[Any], Any]:
+    from pydantic import BaseModel, Field
+
+    class StoredReply(BaseModel):
+        text: str = ""
+        calls: tuple[tuple[str, str, str], ...] = ()
+        stop: Literal["done", "cut_off", "refused", "overflow"] = "done"
+        usage: Usage = Usage()
+        model_version: str = ""
+        detail: str = ""
+        seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.0
+
+    return StoredReply.model_validate

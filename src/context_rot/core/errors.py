@@ -38,6 +38,10 @@ class MeasureError(ContextRotError):
     """The run cannot go on, and asking again would not help: a bad key, no credit."""
 
 
+class SkippedError(MeasureError):
+    """The run may not or need not take place, as for a fork that would need a secret."""
+
+
 class MissingKeyError(MeasureError):
     """The variable that should hold the model's key is unset or empty."""
 
@@ -78,5 +82,6 @@ class TransientError(Exception):
 def suggest(word: str, known: Iterable[str]) -> str:
     """The remedy for a name that is not among `known`."""
     names = sorted(known)
-    close = get_close_matches(word.lower(), names, n=1)
-    return f"Did you mean `{close[0]}`?" if close else f"Use one of: {', '.join(names)}."
+    spelt = {name.lower(): name for name in names}
+    close = get_close_matches(word.lower(), spelt, n=1)
+    return f"Did you mean `{spelt[close[0]]}`?" if close else f"Use one of: {', '.join(names)}."

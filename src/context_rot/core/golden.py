@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from context_rot.core.chat import Document, Exchange, Message, Tool, ToolCall, digest_messages
+from context_rot.core.fields import Flag, OneOrMore, Phrase, Text
 
 Part = Literal["evidence", "distractor", "stale"]
 
@@ -14,17 +15,22 @@ Part = Literal["evidence", "distractor", "stale"]
 class Expect:
     """The right answer. Every part that is set must hold."""
 
-    any: tuple[str, ...] = ()
-    all: tuple[str, ...] = ()
-    matches: str | None = None
-    tool: str | None = None
+    any: OneOrMore[Phrase] = ()
+    """One of these is in the reply."""
+    all: OneOrMore[Phrase] = ()
+    """Each of these is."""
+    matches: Phrase | None = None
+    """This regular expression is found."""
+    tool: Text | None = None
+    """The reply calls this tool."""
     args: Mapping[str, Any] = field(default_factory=dict)
-    verbatim: str | None = None
-    """A passage to be copied word for word."""
-    absent: bool = False
-    """The right answer is "you never said"."""
-    judge: str | None = None
-    """A reference answer that a model compares the reply with."""
+    """With at least these arguments."""
+    verbatim: Text | None = None
+    """This passage is copied word for word."""
+    absent: Flag = False
+    """The reply says that it was never told."""
+    judge: Phrase | None = None
+    """A model finds that the reply agrees with this."""
 
     @property
     def literals(self) -> tuple[str, ...]:
@@ -49,6 +55,8 @@ class Rule:
     checks: tuple[Check, ...]
     when: Mapping[str, Any] = field(default_factory=dict)
     critical: bool = False
+    originals: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    """Each invented value in the logs that stands for one that this rule quotes, with that one."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +109,10 @@ class Probe:
     """`written`, or the kind of canary."""
     vars: Mapping[str, Any] = field(default_factory=dict)
     documents: tuple[Document, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    """Set by the history and not by the question: the standing instruction. For adherence only."""
+    originals: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    """Each invented value that redaction has put into this probe, with the real one."""
 
     @cached_property
     def question(self) -> Message:

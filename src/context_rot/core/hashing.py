@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
+_JSON = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 
 
 def digest(*parts: object) -> str:
     """A 128-bit hex digest of JSON-like values."""
-    text = json.dumps(parts, sort_keys=True, separators=(",", ":"))
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+    return hashlib.sha256(_JSON.encode(parts).encode()).hexdigest()[:32]
 
 
 def ranked(items: Iterable[T], seed: str, key: Callable[[T], str]) -> list[T]:
@@ -19,7 +19,7 @@ def ranked(items: Iterable[T], seed: str, key: Callable[[T], str]) -> list[T]:
     return sorted(items, key=lambda item: hashlib.sha256(f"{seed}:{key(item)}".encode()).digest())
 
 
-class Dice:
+class SeededRandom:
     """Seeded choices. `random.Random` does not promise the same ones across Python versions."""
 
     def __init__(self, *seed: object) -> None:

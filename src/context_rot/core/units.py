@@ -1,9 +1,25 @@
 """Token counts, percentages, dollars and other small values, as people write and read them."""
 
 import re
+from collections.abc import Sequence
+
+FOCUSED = 0
+"""The `length` of the control that holds a probe's evidence alone."""
+BLIND = -1
+"""The `length` of the control that holds nothing."""
+
 
 _COUNT = re.compile(r"(\d{1,3}(?:[,_ ]\d{3})+|\d+(?:\.\d+)?)\s*([km]?)(?:\s*tokens?)?", re.I)
 _SCALE = {"": 1, "k": 1_000, "m": 1_000_000}
+
+
+class NumberAsWritten:
+    """A number whose `str` is its spelling in the file: `007` and `1.10` can be answers."""
+
+    spelling: str
+
+    def __str__(self) -> str:
+        return self.spelling
 
 
 def parse_tokens(value: object) -> int:
@@ -37,9 +53,20 @@ def format_usd(amount: float | None) -> str:
     return f"${amount:.{decimals}f}"
 
 
+def format_seconds(seconds: float) -> str:
+    return f"{seconds * 1_000:.0f} ms" if seconds < 0.9995 else f"{seconds:,.1f} s"
+
+
 def count_of(count: int, noun: str) -> str:
     """`1 request`, `1,200 requests`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int | None = None) -> str:
+    """`a, b and c`. Past `most` names, `a, b and 5 more`."""
+    if most is not None and len(names) > most:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def parse_shard(text: str) -> tuple[int, int]:

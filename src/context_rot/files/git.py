@@ -2,16 +2,21 @@
 
 import os
 import posixpath
+import re
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
 from context_rot.core.errors import InputError, MeasureError
-from context_rot.files.tree import Tree, join
+from context_rot.files.tree import DiskTree, Tree, join
+
+COMMIT_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 _LINK = "120000"
+_SUBMODULE = "160000"
 _MAX_LINKS = 20
 
 
@@ -46,7 +51,7 @@ def repository_root(file: Path) -> Path:
 
 
 class GitTree(Tree):
-    """`repo` is any repository, bare or not, that holds the commit."""
+    """The files of one commit. `repo` is any repository, bare or not, that holds it."""
 
     def __init__(self, repo: Path, revision: str) -> None:
         self.repo = repo
@@ -98,6 +103,15 @@ class GitTree(Tree):
 
     @cached_property
     def _copy(self) -> tempfile.TemporaryDirectory[str]:
+        return self._check_out()
+
+    @contextmanager
+    def temporary_copy(self) -> Iterator[Path]:
+        """The files in a folder of their own, which may be changed."""
+        with self._check_out() as copy:
+            yield Path(copy, "files").resolve()
+
+    def _check_out(self) -> tempfile.TemporaryDirectory[str]:
         copy = tempfile.TemporaryDirectory(prefix="context-rot-")
         files = Path(copy.name, "files")
         files.mkdir()
@@ -108,3 +122,20 @@ class GitTree(Tree):
 
     def folder(self) -> Path:
         return Path(self._copy.name, "files").resolve()
+
+
+def file_versions(tree: Tree) -> dict[str, str]:
+    """Each file that git does not ignore, with an id that changes if its content may have."""
+    if isinstance(tree, GitTree):
+        return {path: blob for path, (_, blob) in tree._entries.items()}
+    if not (isinstance(tree, DiskTree) and (tree.root / ".git").exists()):
+        return dict.fromkeys(tree._files_under(""), f"unknown {id(tree)}")
+
+    def listed(*which: str) -> list[str]:
+        return os.fsdecode(git(tree.root, "ls-files", "-z", *which)).split("\0")[:-1]
+
+    staged = (line.split(maxsplit=3) for line in listed("--stage"))
+    versions = {path: blob for mode, blob, _, path in staged if mode != _SUBMODULE}
+    return versions | dict.fromkeys(
+        listed("--modified", "--others", "--exclude-standard"), "edited"
+    )

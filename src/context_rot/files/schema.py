@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from context_rot.core.errors import InputError, suggest
-from context_rot.files.yamlfile import Key, YamlFile
+from context_rot.files.yamlfile import Keys, YamlFile
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -27,6 +27,12 @@ _BOUNDS = {
 }
 
 
+def is_valid(file: YamlFile, schema: Mapping[str, Any]) -> bool:
+    from jsonschema import Draft202012Validator
+
+    return Draft202012Validator(schema).is_valid(file.data)
+
+
 def validate(file: YamlFile, schema: Mapping[str, Any]) -> None:
     from jsonschema import Draft202012Validator
 
@@ -38,7 +44,7 @@ def validate(file: YamlFile, schema: Mapping[str, Any]) -> None:
 
 
 def _explain(file: YamlFile, error: "ValidationError") -> InputError:
-    keys: tuple[Key, ...] = tuple(error.absolute_path)
+    keys: Keys = tuple(error.absolute_path)
     schema: Any = error.schema
     value: Any = error.instance
     wanted: Any = error.validator_value
@@ -75,7 +81,7 @@ def _explain(file: YamlFile, error: "ValidationError") -> InputError:
     return InputError(where, f"{name} is not in the right form", about or "See the reference.")
 
 
-def dotted(keys: tuple[Key, ...]) -> str:
+def dotted(keys: Keys) -> str:
     return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
 
 

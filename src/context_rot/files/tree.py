@@ -3,19 +3,22 @@
 Paths are POSIX paths from the repository's root, and none can lead out of it.
 """
 
-import fnmatch
 import os
 import posixpath
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
+
+from wcmatch import glob
 
 from context_rot.core.errors import InputError, Where
 from context_rot.files.text import decode, write_text
 
 MAX_FILE_BYTES = 1_000_000_000
+_GLOB = glob.GLOBSTAR | glob.FORCEUNIX
 _STAY_INSIDE = "Copy the file into the repository and name it by a relative path."
 
 
@@ -25,6 +28,12 @@ def join(folder: str, path: str, where: Where | str) -> str:
     if joined.startswith("/") or joined.split("/")[0] == "..":
         raise InputError(where, f"`{path}` is outside the repository", _STAY_INSIDE)
     return joined
+
+
+def matches(path: str, pattern: str) -> bool:
+    """Whether `pattern` names `path` or a folder around it. Hidden files match too."""
+    inside = "**" if pattern == "." else f"{pattern}/**"
+    return path == pattern or glob.globmatch(path, [pattern, inside], flags=_GLOB | glob.DOTGLOB)
 
 
 class Tree(ABC):
@@ -42,6 +51,10 @@ class Tree(ABC):
     def folder(self) -> Path:
         """The files as a real folder, for running the team's own code."""
 
+    def working_copy(self) -> Path | None:
+        """The folder on disk that this is a view of, which may hold files that git ignores."""
+        return None
+
     def read(self, path: str) -> bytes:
         if not self.exists(path):
             raise InputError(
@@ -57,21 +70,9 @@ class Tree(ABC):
         if self.exists(pattern):
             return [pattern]
         parts = [part for part in pattern.split("/") if part != "."]
-        fixed = next((i for i, part in enumerate(parts) if set(part) & set("*?[")), len(parts))
-        wanted = parts[fixed:] or ["**"]
-        found = self._files_under("/".join(parts[:fixed]))
-        return sorted(path for path in found if _matches(path.split("/")[fixed:], wanted))
-
-
-def _matches(names: list[str], pattern: list[str]) -> bool:
-    if not names or not pattern:
-        return not names and not pattern
-    if names[0].startswith(".") and not pattern[0].startswith("."):
-        return False
-    if pattern[0] == "**":
-        rest = pattern[1:] or ["*"]
-        return _matches(names, rest) or _matches(names[1:], pattern)
-    return fnmatch.fnmatchcase(names[0], pattern[0]) and _matches(names[1:], pattern[1:])
+        folder = list(takewhile(lambda part: not glob.is_magic(part), parts))
+        wanted = "/".join(parts if folder != parts else [*parts, "**"])
+        return sorted(glob.globfilter(self._files_under("/".join(folder)), wanted, flags=_GLOB))
 
 
 class DiskTree(Tree):
@@ -102,6 +103,9 @@ class DiskTree(Tree):
             yield from (posixpath.normpath(posixpath.join(folder, inside, n)) for n in names)
 
     def folder(self) -> Path:
+        return self.root
+
+    def working_copy(self) -> Path:
         return self.root
 
 
@@ -161,3 +165,6 @@ class RecordingTree(Tree):
 
     def folder(self) -> Path:
         return self._tree.folder()
+
+    def working_copy(self) -> Path | None:
+        return self._tree.working_copy()

@@ -1,4 +1,4 @@
-"""YAML as plain data that remembers its line numbers and how each number was spelt.
+"""YAML as plain data that remembers its line numbers and how each number was written.
 
 ruamel.yaml parses; values are built here from its events, so that nesting and aliases are
 bounded before anything expands, and no tag can construct an object.
@@ -13,11 +13,14 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from context_rot.core.errors import InputError, Where
+from context_rot.core.units import NumberAsWritten
 
 MAX_DEPTH = 100
 MAX_ALIASED_VALUES = 1_000_000
 
 Key = str | int
+Keys = tuple[Key, ...]
+"""The path to a value inside a file."""
 _INT = re.compile(r"[-+]?[0-9]{1,100}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+\.[0-9]*|[0-9]+(?=[eE]))([eE][-+]?[0-9]{1,2})?")
 _THOUSANDS = re.compile(r"\$?[1-9][0-9]{0,2}")
@@ -28,20 +31,11 @@ _SYNTAX_REMEDY = (
 )
 
 
-class Spelt:
-    """A number whose `str` is its spelling in the file: `007` and `1.10` can be answers."""
-
-    spelling: str
-
-    def __str__(self) -> str:
-        return self.spelling
-
-
-class _SpeltInt(Spelt, int):
+class _Int(NumberAsWritten, int):
     pass
 
 
-class _SpeltFloat(Spelt, float):
+class _Float(NumberAsWritten, float):
     pass
 
 
@@ -49,7 +43,7 @@ class _SpeltFloat(Spelt, float):
 class YamlFile:
     path: str
     data: Any
-    lines: dict[tuple[Key, ...], int]
+    lines: dict[Keys, int]
 
     def where(self, *keys: Key) -> Where:
         """The line of the value at `keys`, or of the nearest value around it."""
@@ -70,10 +64,21 @@ def parse_yaml(text: str, path: str, first_line: int = 1) -> YamlFile:
         mark = error.problem_mark or error.context_mark
         where = Where(path, mark.line + first_line if mark else None)
         problem = ", ".join(str(part) for part in (error.context, error.problem) if part)
-        raise InputError(where, f"this is not valid YAML ({problem})", _SYNTAX_REMEDY) from None
+        remedy = _remedy(text, first_line)
+        raise InputError(where, f"this is not valid YAML ({problem})", remedy) from None
     except YAMLError as error:
         problem = str(error).splitlines()[0]
         raise InputError(path, f"this is not valid YAML ({problem})", _SYNTAX_REMEDY) from None
+
+
+def _remedy(text: str, first_line: int) -> str:
+    """Names the traces of pasting from a web page or a chat, which are hard to see."""
+    if text.lstrip().startswith("```"):
+        return "Remove the Markdown fence (```) around it."
+    if space := re.search("(?m)(?:^ *|:)[\u00a0\u202f\u3000]", text):
+        line = text.count("\n", 0, space.start()) + first_line
+        return f"Line {line} holds a no-break or wide space. Type an ordinary one."
+    return _SYNTAX_REMEDY
 
 
 def _build(text: str, path: str, first_line: int, *, pure: bool) -> YamlFile:
@@ -84,7 +89,7 @@ def _build(text: str, path: str, first_line: int, *, pure: bool) -> YamlFile:
 
 class _Builder:
     def __init__(self, path: str, stream: Iterator[Any], first_line: int) -> None:
-        self.lines: dict[tuple[Key, ...], int] = {}
+        self.lines: dict[Keys, int] = {}
         self._path = path
         self._stream = stream
         self._first_line = first_line
@@ -102,7 +107,7 @@ class _Builder:
                 found = value if found is None else found
         return found
 
-    def _value(self, event: Any, keys: tuple[Key, ...]) -> Any:
+    def _value(self, event: Any, keys: Keys) -> Any:
         self.lines.setdefault(keys, self._line(event))
         if len(keys) > MAX_DEPTH:
             raise self._error(event, f"values nest more than {MAX_DEPTH} deep", "Flatten them.")
@@ -124,7 +129,7 @@ class _Builder:
         while not isinstance(event := next(self._stream), events.CollectionEndEvent):
             yield event
 
-    def _mapping(self, keys: tuple[Key, ...]) -> dict[str, Any]:
+    def _mapping(self, keys: Keys) -> dict[str, Any]:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         for event in self._children():
@@ -213,11 +218,11 @@ def _scalar(text: str) -> Any:
     """YAML 1.2's reading of an unquoted value: `no` and dates are text."""
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
-    for pattern, plain, spelt in ((_INT, int, _SpeltInt), (_FLOAT, float, _SpeltFloat)):
+    for pattern, plain, as_written in ((_INT, int, _Int), (_FLOAT, float, _Float)):
         if pattern.fullmatch(text):
             if str(plain(text)) == text:
                 return plain(text)
-            number = spelt(text)
+            number = as_written(text)
             number.spelling = text
             return number
     return text

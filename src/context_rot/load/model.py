@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from context_rot.core.errors import InputError
+from context_rot.gate.results import Unit
 from context_rot.report.model import Interval, SpendReport
-from context_rot.summary.results import Unit
 
 LOAD_VERSION = 1
 
@@ -42,7 +42,7 @@ class Recall:
 
 @dataclass(frozen=True)
 class Latency:
-    """In seconds."""
+    """Percentiles of latency, in seconds."""
 
     count: int
     p50: float
@@ -53,7 +53,7 @@ class Latency:
 
 @dataclass(frozen=True)
 class Bucket:
-    """All that happened from `first` to `last`, both included: turns, or tokens of history."""
+    """The figures for a range of turns or of tokens of history, with both ends included."""
 
     first: int
     last: int

@@ -5,19 +5,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
-from context_rot.cases.canaries import make_canaries
+from context_rot.cases.canaries import Planter
+from context_rot.cases.dialogue import dialogue
+from context_rot.cases.facts import Facts
+from context_rot.cases.fields import find_fields
 from context_rot.cases.model import Slot
-from context_rot.cases.neutral import neutral_filler
+from context_rot.cases.probing import rejecting_each_other
+from context_rot.config.settings import Suite
 from context_rot.core.chat import Message
 from context_rot.core.golden import Probe, Session
-from context_rot.core.hashing import Dice, digest, ranked
-from context_rot.core.settings import Suite
+from context_rot.core.hashing import SeededRandom, digest, ranked
 from context_rot.load.model import Workload
 
 # The other kinds need words put in the assistant's mouth, or bear on adherence alone.
 _USER_STATED = ("literal", "paraphrase", "distractor", "updated", "two_hop", "absent", "copy")
 _USUAL_KINDS = ("literal", "distractor", "updated")
-_MOST_CANARIES = 6  # the smallest pool of subjects
+_MOST_CANARIES = 6
 
 
 @dataclass(frozen=True)
@@ -43,16 +46,17 @@ def write_scripts(
 ) -> list[Script]:
     ordered = ranked(sessions, str(seed), lambda session: session.key)
     kinds = tuple(kind for kind in suite.canaries.kinds if kind in _USER_STATED)
-    canaries = replace(suite.canaries, kinds=kinds or _USUAL_KINDS)
     scripts = []
     for index in range(workload.sessions):
         session, own_seed = ordered[index % len(ordered)], digest("load", seed, index)
-        dice = Dice(own_seed)
+        dice = SeededRandom(own_seed)
         length = dice.between(*workload.turns)
-        neutral = (Turn(user, tuple(rest)) for user, *rest in neutral_filler(own_seed))
-        turns = list(islice(chain(_recorded(session), neutral), length))
+        generated = (Turn(user, tuple(rest)) for user, *rest in dialogue(own_seed))
+        turns = list(islice(chain(_recorded(session), generated), length))
         count = min(_MOST_CANARIES, math.ceil(length / workload.probe_every))
-        probes = make_canaries(session, canaries, own_seed, count)
+        facts = Facts.for_session(session, own_seed, find_fields(session.messages, session.tools))
+        planter = Planter(facts, suite.canaries.distractors)
+        probes = rejecting_each_other(planter.plant(kinds or _USUAL_KINDS, count))
         _add_probes(turns, _plant(turns, probes), workload.probe_every, dice)
         scripts.append(Script(index + 1, Slot(session, (), own_seed, own_seed), tuple(turns)))
     return scripts
@@ -80,7 +84,7 @@ def _plant(turns: list[Turn], probes: Sequence[Probe]) -> list[tuple[int, Probe]
 
 
 def _add_probes(
-    turns: list[Turn], complete: Sequence[tuple[int, Probe]], every: int, dice: Dice
+    turns: list[Turn], complete: Sequence[tuple[int, Probe]], every: int, dice: SeededRandom
 ) -> None:
     """A session too short for its first probe gets one at its end."""
     for at in range(min(every, len(turns)) - 1, len(turns), every):

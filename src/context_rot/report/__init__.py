@@ -1,16 +1,8 @@
-"""The report, and its forms: JSON, Markdown, HTML, JUnit and the terminal."""
+"""The report and its formats: JSON, Markdown, HTML, JUnit and the terminal."""
 
 from context_rot.report.comment import COMMENT_LIMIT, SUMMARY_LIMIT
-from context_rot.report.forms import (
-    headline,
-    html,
-    junit,
-    markdown,
-    print_report,
-    to_json,
-    write_reports,
-)
 from context_rot.report.jsonfile import read_report, report_schema
+from context_rot.report.output import markdown, print_report, write_reports
 from context_rot.report.text import log_text
 from context_rot.report.wording import ACCEPT_LABEL
 
@@ -18,14 +10,10 @@ __all__ = [
     "ACCEPT_LABEL",
     "COMMENT_LIMIT",
     "SUMMARY_LIMIT",
-    "headline",
-    "html",
-    "junit",
     "log_text",
     "markdown",
     "print_report",
     "read_report",
     "report_schema",
-    "to_json",
     "write_reports",
 ]

@@ -5,9 +5,10 @@ from enum import IntEnum, auto
 from urllib.parse import quote
 
 from context_rot.core.units import count_of, format_tokens
-from context_rot.report import gfm, tables, wording
+from context_rot.report import changes, gfm, requests, tables, wording
 from context_rot.report.gfm import Block, Frame, bullets, code, prose
-from context_rot.report.model import CaseRow, Report, SuiteReport
+from context_rot.report.headline import headline
+from context_rot.report.model import Amounts, CaseRow, Rates, Report, SuiteReport
 from context_rot.report.ranking import examples, worst_findings, worst_suites
 from context_rot.report.text import ticked
 
@@ -16,8 +17,9 @@ SUMMARY_LIMIT = 1_048_576 - 1_000
 
 _OPEN_SUITES = 3
 _EXAMPLES = 5
-_QUIET = gfm.fold("Suites that passed")
-_APOLOGY = "_Shortened to fit. `report.html` has everything._"
+_CHANGES = 10
+_PASSED = gfm.fold("Suites that passed")
+_TRUNCATED = "_Shortened to fit. `report.html` has everything._"
 
 
 class _Rank(IntEnum):
@@ -31,17 +33,17 @@ class _Rank(IntEnum):
     OVERVIEW = auto()
     OPEN_SUITE = auto()
     FIRST_EXAMPLE = auto()
-    TROUBLED_SUITE = auto()
+    FAILED_SUITE = auto()
     OPEN_DETAIL = auto()
-    QUIET_SUITE = auto()
+    PASSED_SUITE = auto()
     DETAIL = auto()
 
 
 def render(report: Report, limit: int, run_url: str | None, notes: Sequence[str]) -> str:
-    title = f"### {wording.ICONS[report.verdict]} {prose(wording.headline(report))}"
+    title = f"### {wording.ICONS[report.verdict]} {prose(headline(report))}"
     blocks = [Block(_Rank.VERDICT, title), *_body(report, notes)]
     blocks.append(Block(_Rank.ADVICE, _footer(report, run_url)))
-    return gfm.fit(blocks, limit, _APOLOGY) or report.verdict[: max(limit, 0)]
+    return gfm.fit(blocks, limit, _TRUNCATED) or report.verdict[: max(limit, 0)]
 
 
 def _body(report: Report, notes: Sequence[str]) -> Iterator[Block]:
@@ -79,31 +81,55 @@ def _effective_context(suite: SuiteReport) -> str:
 def _summary(
     report: Report, suite: SuiteReport, rank: _Rank, frames: tuple[Frame, ...]
 ) -> Iterator[Block]:
-    """What a reviewer needs of one suite."""
+    """The blocks that a reviewer needs of one suite."""
+    for sentence in wording.cause(suite):
+        yield Block(rank, _bold_lead(sentence), frames)
     # A lone suite that passed has this line above its fold.
     if suite.lengths and (len(report.suites) > 1 or not frames):
         yield Block(rank, _effective_context(suite), frames)
     yield Block(rank, bullets(wording.open_findings(report, suite), 4), frames)
+    if (found := requests.first_new(suite)) and (outline := tables.outline(found)).rows:
+        yield Block(rank, f"**{prose(outline.title)}**\n\n{gfm.table(outline)}", frames)
+    if suite.app and suite.app.log:
+        yield Block(rank, gfm.code_block(suite.app.log), frames)
+    yield Block(rank, bullets(requests.other_findings(suite), 8), frames)
     if (lengths := tables.by_length(suite)).rows:
         yield Block(rank, gfm.table(lengths), frames)
     later = max(rank, _Rank.OPEN_SUITE)
     yield Block(_Rank.DETAIL if later > _Rank.OPEN_SUITE else later, _curve(suite), frames)
-    for sentence in (wording.setup_change(suite), *wording.diagnoses(suite)[:3]):
-        yield Block(later, _led(sentence), frames)
+    yield Block(
+        _Rank.OPEN_DETAIL if later <= _Rank.OPEN_SUITE else _Rank.DETAIL,
+        _retention_curve(suite),
+        frames,
+    )
+    for sentence in (wording.setup_change(suite), *wording.diagnoses(suite)[:4]):
+        yield Block(later, _bold_lead(sentence), frames)
+    if differences := bullets(changes.sentences(suite), _CHANGES):
+        yield Block(later, f"**{changes.TITLE}**\n\n{differences}", frames)
 
 
-def _led(sentence: str) -> str:
+def _bold_lead(sentence: str) -> str:
     """A sentence of ours, with the words before its colon in bold."""
     lead, colon, rest = prose(sentence).partition(": ")
     return f"**{lead}:** {rest}" if colon else lead
 
 
 def _curve(suite: SuiteReport) -> str:
-    """Base is drawn as bars and head as a line, since GitHub's Mermaid may have no legend."""
     findings = worst_findings(suite)
     about_rules = suite.recall.head is None or (findings and findings[0].metric == "adherence")
     metric = "Adherence" if about_rules else "Recall"
     points = [(row.length, row.adherence if about_rules else row.recall) for row in suite.lengths]
+    meaning = "" if about_rules else wording.effective_context_meaning(suite)
+    return _chart(metric, points, meaning)
+
+
+def _retention_curve(suite: SuiteReport) -> str:
+    points = [(row.length, row.retention) for row in suite.lengths]
+    return _chart("Retention", points, "") if requests.shows_retention(suite) else ""
+
+
+def _chart(metric: str, points: Sequence[tuple[int, Rates | Amounts]], meaning: str) -> str:
+    """A Mermaid chart: base as bars and head as a line, since GitHub may draw no legend."""
     points = [point for point in points if point[1].head is not None]
     if not 2 <= len(points) <= 24:
         return ""
@@ -124,13 +150,12 @@ def _curve(suite: SuiteReport) -> str:
         "```",
     ]
     legend = f"{metric}: {'the grey bars are base, and ' if paired else ''}the orange line is head."
-    if not about_rules:
-        legend += f" {wording.effective_context_meaning(suite)}"
+    legend = f"{legend} {meaning}".strip()
     return "\n".join(lines) + f"\n\n{gfm.small(legend)}"
 
 
 def _advice(report: Report) -> Iterator[Block]:
-    """Never folded: what to do, and what could make the verdict mislead."""
+    """The next steps and the caveats, which are never folded."""
     if steps := wording.next_steps(report):
         yield Block(_Rank.ADVICE, f"**Next:** {prose(' '.join(steps), 1200)}")
     if report.changes:
@@ -145,21 +170,21 @@ def _advice(report: Report) -> Iterator[Block]:
 
 def _folded(report: Report, name: str, suite: SuiteReport, *, is_open: bool) -> Iterator[Block]:
     several = len(report.suites) > 1
-    troubled = suite.verdict != "pass"
+    failed = suite.verdict != "pass"
     of = f" of {ticked(name)}" if several else ""
-    details = gfm.fold(f"Details{of}" + (f" ({suite.verdict})" if several and troubled else ""))
+    details = gfm.fold(f"Details{of}" + (f" ({suite.verdict})" if several and failed else ""))
     # With nothing to look into, one fold is enough for all the suites.
-    outer = (_QUIET,) if several and not troubled else ()
+    outer = (_PASSED,) if several and not failed else ()
     frames = (*outer, details)
     if not is_open:
-        rank = _Rank.TROUBLED_SUITE if troubled else _Rank.QUIET_SUITE
+        rank = _Rank.FAILED_SUITE if failed else _Rank.PASSED_SUITE
         yield from _summary(report, suite, rank, frames)
     rank = _Rank.OPEN_DETAIL if is_open else _Rank.DETAIL
     for table in tables.breakdowns(suite):
         yield Block(rank, f"**{table.title}**\n\n{gfm.table(table)}", frames)
     yield Block(rank, bullets(wording.remarks(suite), 10), frames)
     title = f"The worst cases{of}"
-    frames = (gfm.fold(title),) if troubled else (*frames, Frame("**The worst cases**"))
+    frames = (gfm.fold(title),) if failed else (*frames, Frame("**The worst cases**"))
     for index, case in enumerate(examples(suite, _EXAMPLES)):
         first = is_open and not index
         yield Block(_Rank.FIRST_EXAMPLE if first else rank, _case(report, case), frames)

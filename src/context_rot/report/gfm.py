@@ -38,6 +38,13 @@ def code(text: str, limit: int = 300) -> str:
     return f"{fence}{pad}{text}{pad}{fence}"
 
 
+def code_block(text: str, language: str = "") -> str:
+    """Lines of code, whatever `text` holds."""
+    text = visible(text).replace("<!--", "<!\u2060--").removesuffix("\n")
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
 def prose(sentence: str, limit: int = 700) -> str:
     """One line of text. What stands between backticks is code."""
     runs: list[tuple[str, bool]] = []
@@ -95,7 +102,7 @@ def small(markdown: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """What goes round a run of blocks, provided that any of them is kept."""
+    """Markup that encloses a run of blocks, if any of them is kept."""
 
     opening: str
     closing: str = ""
@@ -122,12 +129,12 @@ class Block:
     """Outermost first."""
 
 
-def fit(blocks: Sequence[Block], limit: int, apology: str) -> str:
-    """The blocks in order, less whole ones past `limit` bytes. `apology` says that some went."""
+def fit(blocks: Sequence[Block], limit: int, notice: str) -> str:
+    """The blocks in order, less whole ones past `limit` bytes. `notice` says that some went."""
     blocks = [block for block in blocks if block.text]
     kept = _choose(blocks, limit)
-    if len(kept) < len(blocks) and (shorter := _choose(blocks, limit - _size(apology))):
-        kept = [*shorter, Block(0, apology)]
+    if len(kept) < len(blocks) and (shorter := _choose(blocks, limit - _size(notice))):
+        kept = [*shorter, Block(0, notice)]
     parts: list[str] = []
     inside: tuple[Frame, ...] = ()
     for block in [*kept, Block(0, "")]:

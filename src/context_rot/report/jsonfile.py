@@ -1,4 +1,4 @@
-"""`report.json`: writing it, reading it back from anyone's hands, and its schema."""
+"""Writes `report.json`, reads one that may be untrusted, and gives its schema."""
 
 import json
 from functools import cache
@@ -15,7 +15,8 @@ MAX_REPORT_CHARACTERS = 100_000_000
 _REMEDY = "Give the `report.json` that `context-rot check` wrote, unedited."
 
 
-def render(report: Report) -> str:
+def render(report: object) -> str:
+    """A report, or any other dataclass, as JSON."""
     return json.dumps(report, default=vars, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
 
 

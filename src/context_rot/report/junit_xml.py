@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from context_rot.core.units import format_tokens
-from context_rot.report import tables, wording
+from context_rot.report import changes, tables, wording
+from context_rot.report.headline import headline
 from context_rot.report.model import Report, SuiteReport
 from context_rot.report.ranking import worst_findings
 from context_rot.report.text import log_text, one_line
@@ -15,7 +16,7 @@ _TAGS = {"regressed": "failure", "error": "error", "inconclusive": "skipped", "s
 def render(report: Report) -> str:
     root = Element("testsuites", name="context-rot")
     whole = SubElement(root, "testsuite", name="context-rot")
-    lines = [wording.headline(report), *report.reasons, *report.changes, *wording.caveats(report)]
+    lines = [headline(report), *report.reasons, *report.changes, *wording.caveats(report)]
     _test(whole, "verdict", _TAGS.get(report.verdict), [*lines, *wording.next_steps(report)])
     for name, suite in report.suites.items():
         title = log_text(f"context-rot.{one_line(name, 200)}")
@@ -29,12 +30,13 @@ def render(report: Report) -> str:
 
 
 def _suite(parent: Element, suite: SuiteReport) -> None:
-    """The same tests on every run, so that a CI system can follow each through time."""
+    """Add the same test cases on every run, so that a CI system can track each."""
     tag = _TAGS.get(suite.verdict)
     deciding = ("confirmed",) if tag == "failure" else ("inconclusive", "out_of_budget")
     findings = [finding for finding in worst_findings(suite) if finding.status in deciding]
     statement, _ = wording.effective_context(suite)
-    _test(parent, "overall", tag, [*(finding.message for finding in findings), statement])
+    why = [*wording.cause(suite), *wording.diagnoses(suite), *changes.sentences(suite)]
+    _test(parent, "overall", tag, [*(finding.message for finding in findings), statement, *why])
     table = tables.by_length(suite)
     figures = {
         row[0].text: [f"{n}: {c.text}" for n, c in zip(table.header, row, strict=True) if c.text]

@@ -6,14 +6,20 @@ Rates run from 0 to 1, intervals are 95% intervals, and `null` means not measure
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from context_rot.verdict.findings import Diagnosis as Diagnosis
-from context_rot.verdict.findings import Finding as Finding
-from context_rot.verdict.findings import Metric as Metric
-from context_rot.verdict.findings import Status as Status
+from context_rot.core.errors import ContextRotError
+from context_rot.core.untested import Untested
+from context_rot.gate.findings import Diagnosis as Diagnosis
+from context_rot.gate.findings import Finding as Finding
+from context_rot.gate.findings import Metric as Metric
+from context_rot.gate.findings import Miss as Miss
+from context_rot.gate.findings import Status as Status
+from context_rot.gate.verdict import Evidence, decide, with_acceptance
+from context_rot.gate.verdict import Verdict as Verdict
+from context_rot.inspection.findings import RequestChange as RequestChange
+from context_rot.inspection.findings import RequestFinding as RequestFinding
 
 REPORT_VERSION = 1
 
-Verdict = Literal["pass", "accepted", "inconclusive", "skipped", "regressed", "error"]
 Interval = tuple[float, float]
 Depth = Literal["start", "middle", "end"]
 End = Literal["below", "at_least"]
@@ -77,7 +83,7 @@ class LengthRow:
     """Mean per request at list price, in the suite's `cost_unit`."""
     cost_per_right_answer: Amounts = Amounts()
     session_cost: Amounts = Amounts()
-    """Of every turn of a session that grows to this length."""
+    """The cost of every turn of a session that grows to this length."""
     depths: tuple[DepthRow, ...] = ()
     rules: dict[str, Rates] = field(default_factory=dict)
     kinds: dict[str, Rates] = field(default_factory=dict)
@@ -90,6 +96,10 @@ class LengthRow:
     repeated_share: float = 0.0
     detectable_drop: float | None = None
     """The smallest drop in recall at this length alone that the gate finds 4 times in 5."""
+    retention: Amounts = Amounts()
+    """The share of planted facts that reach the model, which is a ceiling on recall."""
+    latency: Amounts = Amounts()
+    """The median seconds that the model took over a turn. A stored reply keeps its own time."""
 
 
 @dataclass(frozen=True)
@@ -109,10 +119,12 @@ class CompactionRow:
     """Misses where the answer was no longer in the request."""
     missed: Amounts
     """Misses where it still was."""
+    lost_in_summary: Amounts = Amounts()
+    """Of `deleted`, those that a summariser was shown and left out."""
 
 
 @dataclass(frozen=True)
-class Exposure:
+class TurnsPastContext:
     """How much of the team's own traffic already runs past head's effective context."""
 
     turns: int
@@ -131,6 +143,8 @@ class Answer:
     recall: bool | None = None
     broken_rules: tuple[str, ...] = ()
     why: tuple[str, ...] = ()
+    miss: Miss | None = None
+    """What became of the evidence of a probe that failed, where that is known."""
 
     @property
     def failed(self) -> bool:
@@ -159,10 +173,42 @@ class TrendPoint:
     """One committed baseline."""
 
     commit: str
+    """Empty where the checkout's history did not show it."""
     date: str
     effective_context: int | None
     recall: float | None
     adherence: float | None
+    retention: float | None = None
+    """At the longest length, for an application without a `model`."""
+
+
+@dataclass(frozen=True)
+class Cause:
+    """The part of a blocked change that causes its loss."""
+
+    message: str
+    advice: str
+    file: str
+    """From the repository's root. Unless `found`, the first of the parts that remain."""
+    line: int | None
+    found: bool = False
+    """Whether a single part was shown to cause the loss."""
+
+
+@dataclass(frozen=True)
+class AppReport:
+    """What the request check played through head's application."""
+
+    sessions: int
+    turns: int = 0
+    new_session_retention: Amounts = Amounts()
+    """Of the facts asked for in a new session of the same user."""
+    uncalled_tools: tuple[str, ...] = ()
+    """Offered to the model, and never called."""
+    log: str = ""
+    """The end of its output, if it could not be tested."""
+    same_on_base: bool = False
+    """Both sides send the same models, instructions, tools and facts, with the same faults."""
 
 
 @dataclass(frozen=True)
@@ -170,7 +216,7 @@ class SuiteReport:
     verdict: Verdict
     base_state: Literal["current", "stale", "stored_only", "none"]
     """`stale`: the baseline is older than the base, which was run. `stored_only`: the base could
-    not be run. `none`: there is no baseline, so only floors apply."""
+    not be run. `none`: there is no base, so only floors apply."""
     model: Names
     effective_context: EffectiveContext
     lengths: tuple[LengthRow, ...]
@@ -181,12 +227,17 @@ class SuiteReport:
     cost_unit: Literal["usd", "tokens"]
     focused_recall: Rates
     findings: tuple[Finding, ...] = ()
+    sessions: int | None = None
+    """How many sessions new cases come from; `null` when there are plenty."""
+    cause: Cause | None = None
     unchanged: bool = False
     """Head sends the very requests that base does."""
     changed_files: tuple[str, ...] = ()
     """Files of the setup that differ from the base's, from the repository's root."""
     changed_settings: tuple[str, ...] = ()
     """Keys of the setup that differ, such as `history`."""
+    request_changes: tuple[RequestChange, ...] = ()
+    """What differs in the requests that were sent, besides `model`. Clocks and ids read as `#`."""
     config_line: int | None = None
     model_version: Names = Names()
     """As the provider returned it."""
@@ -198,7 +249,7 @@ class SuiteReport:
     failure_reasons: dict[str, Amounts] = field(default_factory=dict)
     diagnoses: tuple[Diagnosis, ...] = ()
     compactions: tuple[CompactionRow, ...] = ()
-    exposure: Exposure | None = None
+    exposure: TurnsPastContext | None = None
     broken_probes: tuple[str, ...] = ()
     """The base fails these even with the evidence alone."""
     guessable_probes: tuple[str, ...] = ()
@@ -206,7 +257,10 @@ class SuiteReport:
     trend: tuple[TrendPoint, ...] = ()
     """Oldest first."""
     cases: tuple[CaseRow, ...] = ()
-    """Of the first look."""
+    """The cases of the initial run."""
+    request_findings: tuple[RequestFinding, ...] = ()
+    """Each new one is also in `findings`, with the metric `request` and its kind as subject."""
+    app: AppReport | None = None
 
 
 @dataclass(frozen=True)
@@ -231,12 +285,16 @@ class Report:
     reasons: tuple[str, ...] = ()
     """Why the verdict is what it is, the weightiest first."""
     warnings: tuple[str, ...] = ()
+    not_tested: tuple[Untested, ...] = ()
+    """What the run could not test. With any, the verdict is at best `inconclusive`."""
     changes: tuple[str, ...] = ()
     """What the change does to the test itself: budgets, suites, probes, rules, the baseline."""
     setup_digest: str = ""
     """Identifies head's setups, so that an acceptance covers these and no later ones."""
     recorded: str | None = None
     """The baseline's path, when this run wrote it instead of comparing with it."""
+    needs_acceptance: bool = False
+    """`baseline` wrote nothing, as the figures have slid past the budget since their acceptance."""
     spend: SpendReport = SpendReport()
     suites: dict[str, SuiteReport] = field(default_factory=dict)
     version: int = REPORT_VERSION
@@ -245,19 +303,33 @@ class Report:
     def drifted(self) -> bool:
         return any(suite.drift for suite in self.suites.values())
 
-    def accept(self) -> "Report":
-        """Let a regression through, still shown. Any other verdict stands."""
-        if self.verdict != "regressed":
-            return self
+    @property
+    def accepted(self) -> bool:
+        return any(suite.verdict == "accepted" for suite in self.suites.values())
+
+    @classmethod
+    def stopped(cls, config: str, error: ContextRotError, same_setups: bool = False) -> "Report":
+        """The report of a run that `error` ended."""
+        decision = decide(
+            Evidence(basis="same_requests" if same_setups else None, stopped_by=error)
+        )
+        return cls(decision.verdict, config, decision.reasons)
+
+    def accept(self, accepted: bool = True) -> "Report":
+        """Let a regression through, still shown, or take that back. Any other verdict stands."""
         suites = {
-            name: replace(suite, verdict="accepted") if suite.verdict == "regressed" else suite
+            name: replace(suite, verdict=with_acceptance([suite.verdict], accepted))
             for name, suite in self.suites.items()
         }
-        unmeasured = any(suite.verdict == "error" for suite in suites.values())
-        return replace(self, verdict="error" if unmeasured else "accepted", suites=suites)
+        verdicts = [self.verdict, *(suite.verdict for suite in suites.values())]
+        # Accepting a loss that was shown accepts nothing that was left open beside it.
+        statuses = {finding.status for suite in suites.values() for finding in suite.findings}
+        if self.not_tested or "inconclusive" in statuses:
+            verdicts.append("inconclusive")
+        return replace(self, verdict=with_acceptance(verdicts, accepted), suites=suites)
 
     def exit_code(self, fail_on: frozenset[str] = frozenset()) -> int:
-        """`fail_on` holds any of `FAIL_ON`."""
+        """The command's exit code. `fail_on` holds any of `FAIL_ON`."""
         if self.verdict == "error":
             return 3
         failed = self.verdict in {"regressed", *fail_on} or ("drift" in fail_on and self.drifted)

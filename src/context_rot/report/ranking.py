@@ -1,18 +1,28 @@
-"""What matters most in a report, so that every form leads with the same things."""
+"""Orders suites, findings and cases by seriousness, the same in every format."""
 
+from context_rot.gate.findings import STATUS_ORDER
+from context_rot.gate.verdict import WORST_FIRST
 from context_rot.report.model import CaseRow, Finding, Metric, Report, SuiteReport
 
-_VERDICTS = ("regressed", "accepted", "error", "inconclusive", "skipped", "pass")
-_STATUSES = ("confirmed", "out_of_budget", "inconclusive", "untested", "warning", "cleared")
-_METRICS = ("critical", "overflow", "recall", "adherence", "floor", "request_size", "cost")
+_METRICS = (
+    "request",
+    "critical",
+    "overflow",
+    "recall",
+    "adherence",
+    "floor",
+    "request_size",
+    "ungraded",
+    "cost",
+)
 
 
 def worst_suites(report: Report) -> list[tuple[str, SuiteReport]]:
     """Every suite, the worst first."""
 
     def weight(suite: SuiteReport) -> tuple[object, ...]:
-        first = min(map(_finding_weight, suite.findings), default=(len(_STATUSES), 0, 0.0))
-        return _VERDICTS.index(suite.verdict), first, not suite.drift
+        first = min(map(_finding_weight, suite.findings), default=(len(STATUS_ORDER), 0, 0.0))
+        return WORST_FIRST.index(suite.verdict), first, not suite.drift
 
     return sorted(report.suites.items(), key=lambda item: weight(item[1]))
 
@@ -23,27 +33,33 @@ def worst_findings(suite: SuiteReport) -> list[Finding]:
 
 def _finding_weight(finding: Finding) -> tuple[int, int, float]:
     gap = 0.0 if finding.base is None or finding.head is None else finding.head - finding.base
-    return _STATUSES.index(finding.status), _METRICS.index(finding.metric), -abs(gap)
+    return STATUS_ORDER.index(finding.status), _METRICS.index(finding.metric), -abs(gap)
 
 
 def is_confirmed(suite: SuiteReport, metric: Metric, length: int | None) -> bool:
     """Whether the gate confirmed a loss in `metric` at `length`, or overall if that is `None`."""
-    ladder = {row.length for row in suite.lengths}
+    lengths = {row.length for row in suite.lengths}
     for finding in suite.findings:
         about = (
             finding.metric == metric
             or (finding.metric, finding.subject) == ("floor", f"min_{metric}")
             or (finding.metric, metric) == ("overflow", "recall")
         )
-        overall = not finding.lengths or ladder <= set(finding.lengths)
+        overall = not finding.lengths or lengths <= set(finding.lengths)
         covers = overall if length is None else length in finding.lengths
         if finding.status == "confirmed" and about and covers:
             return True
     return False
 
 
+def rules_lost(suite: SuiteReport) -> list[str]:
+    """The rules with a confirmed loss of their own, the worst first."""
+    lost = (f for f in worst_findings(suite) if (f.metric, f.status) == ("adherence", "confirmed"))
+    return list(dict.fromkeys(finding.subject for finding in lost if finding.subject))
+
+
 def case_change(case: CaseRow) -> str:
-    """`worse`, `failing`, `error`, `better` or `passing`: head beside base."""
+    """How head compares with base: `worse`, `failing`, `error`, `better` or `passing`."""
     base, head = case.base, case.head
     if head is None or head.reason == "error":
         return "error"

@@ -3,13 +3,21 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from context_rot.core.units import format_percent, format_tokens, format_usd
-from context_rot.report import wording
+from context_rot.core.units import (
+    FOCUSED,
+    format_percent,
+    format_seconds,
+    format_tokens,
+    format_usd,
+)
+from context_rot.inspection.findings import RequestFinding
+from context_rot.report import misses, requests, wording
 from context_rot.report.model import Amounts, Depth, Interval, LengthRow, Rates, Report, SuiteReport
-from context_rot.report.ranking import is_confirmed, worst_suites
+from context_rot.report.ranking import is_confirmed, rules_lost, worst_suites
 from context_rot.report.text import ticked
 
 DEPTHS: tuple[Depth, ...] = ("start", "middle", "end")
+_RULE_COLUMNS = 2
 
 
 @dataclass(frozen=True)
@@ -30,7 +38,7 @@ class Table:
 def table_of(
     title: str, header: Sequence[str], rows: Iterable[Sequence[Cell | str]], note: str = ""
 ) -> Table:
-    """Columns and rows with nothing in them are left out."""
+    """A table without its empty columns and rows."""
     cells = [[Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
     used = [i for i in range(len(header)) if i == 0 or any(row[i].text for row in cells)]
     kept = (tuple(row[i] for i in used) for row in cells if any(cell.text for cell in row[1:]))
@@ -43,8 +51,8 @@ def _pair(sides: Rates | Amounts, show: Callable[[float], str] = format_percent)
     return f"{show(sides.base)} → {'n/a' if sides.head is None else show(sides.head)}"
 
 
-def _judged(text: str, sides: Rates | Amounts, confirmed: bool, *, rise: bool = False) -> Cell:
-    """The table shows the first look, which may point the other way: that is not marked."""
+def _marked(text: str, sides: Rates | Amounts, confirmed: bool, *, rise: bool = False) -> Cell:
+    """A cell, marked if the loss is confirmed and these figures show it too."""
     if not confirmed or sides.head is None:
         return Cell(text)
     worse = sides.base is None or (sides.head > sides.base if rise else sides.head < sides.base)
@@ -59,8 +67,12 @@ def _counts(sides: Amounts) -> str:
     return _pair(sides, _count) if sides.base or sides.head else ""
 
 
-def cost_format(suite: SuiteReport) -> Callable[[float], str]:
-    return format_usd if suite.cost_unit == "usd" else format_tokens
+def cost_format(unit: str) -> Callable[[float], str]:
+    return format_usd if unit == "usd" else format_tokens
+
+
+def cost_name(unit: str) -> str:
+    return "Cost" if unit == "usd" else "Tokens"
 
 
 def has_base(suite: SuiteReport) -> bool:
@@ -70,15 +82,15 @@ def has_base(suite: SuiteReport) -> bool:
 def _scores(suite: SuiteReport, row: LengthRow | None) -> list[Cell]:
     """Recall, adherence and cost at one length, or over all of them."""
     of, length = (suite, None) if row is None else (row, row.length)
-    cost = _pair(of.cost, cost_format(suite))
+    cost = _pair(of.cost, cost_format(suite.cost_unit))
     return [
-        _judged(_pair(of.recall), of.recall, is_confirmed(suite, "recall", length)),
-        _judged(_pair(of.adherence), of.adherence, is_confirmed(suite, "adherence", length)),
-        _judged(cost, of.cost, is_confirmed(suite, "cost", length), rise=True),
+        _marked(_pair(of.recall), of.recall, is_confirmed(suite, "recall", length)),
+        _marked(_pair(of.adherence), of.adherence, is_confirmed(suite, "adherence", length)),
+        _marked(cost, of.cost, is_confirmed(suite, "cost", length), rise=True),
     ]
 
 
-def _key(rows: Iterable[Sequence[Cell | str]], *, paired: bool) -> str:
+def _legend(rows: Iterable[Sequence[Cell | str]], *, paired: bool) -> str:
     marks = {
         cell.text[-1] for row in rows for cell in row if isinstance(cell, Cell) and cell.marked
     }
@@ -86,15 +98,18 @@ def _key(rows: Iterable[Sequence[Cell | str]], *, paired: bool) -> str:
         return "Base → head. No difference here is confirmed." if paired else ""
     key = f"{' or '.join(sorted(marks, reverse=True))} marks a confirmed loss"
     return (
-        f"Base → head, at first look. {key}; other differences may be noise."
+        f"Base → head, in the initial run. {key}; other differences may be noise."
         if paired
         else f"{key}."
     )
 
 
-def _reach(suite: SuiteReport) -> Cell:
-    context, change = suite.effective_context, wording.reach_change(suite)
-    base, head = wording.reach(suite, context.base), wording.reach(suite, context.head)
+def _effective(suite: SuiteReport) -> Cell:
+    context, change = suite.effective_context, wording.effective_change(suite)
+    base, head = (
+        wording.format_effective(suite, context.base),
+        wording.format_effective(suite, context.head),
+    )
     if change == "fell":
         return Cell(f"{base} → {head} ▼", marked=True)
     if context.base is None or context.head is None or base == head:
@@ -106,9 +121,9 @@ def key_figures(suite: SuiteReport) -> list[tuple[str, Cell, str]]:
     """Each figure over all lengths that was measured: its name, value and small print."""
     context = suite.effective_context
     _, detail = wording.effective_context(suite)
-    unsure = context.base not in (None, context.head) and not wording.reach_change(suite)
-    reach = Cell(wording.reach(suite, context.head)) if unsure else _reach(suite)
-    figures = [("Effective context", reach, f"no confirmed change; {detail}" if unsure else detail)]
+    unsure = context.base not in (None, context.head) and not wording.effective_change(suite)
+    value = Cell(wording.format_effective(suite, context.head)) if unsure else _effective(suite)
+    figures = [("Effective context", value, f"no confirmed change; {detail}" if unsure else detail)]
     scope = "base → head, all lengths" if has_base(suite) else "all lengths"
     for name, cell in zip(_score_names(suite), _scores(suite, None), strict=True):
         figures += [(name, cell, scope)] if cell.text else []
@@ -116,32 +131,100 @@ def key_figures(suite: SuiteReport) -> list[tuple[str, Cell, str]]:
 
 
 def _score_names(suite: SuiteReport) -> tuple[str, ...]:
-    return "Recall", "Adherence", f"{'Cost' if suite.cost_unit == 'usd' else 'Tokens'} per request"
+    return "Recall", "Adherence", f"{cost_name(suite.cost_unit)} per request"
 
 
 def overview(report: Report) -> Table:
     rows: list[list[Cell | str]] = [
-        [ticked(name), suite.verdict, _reach(suite), *_scores(suite, None)[:2]]
+        [ticked(name), suite.verdict, _effective(suite), *_scores(suite, None)[:2]]
         for name, suite in worst_suites(report)
     ]
     header = ("Suite", "Verdict", "Effective context", "Recall", "Adherence")
     paired = any(map(has_base, report.suites.values()))
-    return table_of("Suites", header, rows, _key(rows, paired=paired))
+    return table_of("Suites", header, rows, _legend(rows, paired=paired))
+
+
+def _retention(suite: SuiteReport, shares: Amounts, new_session: bool = False) -> Cell:
+    lost = (f for f in suite.request_findings if (f.kind, f.status) == ("fact_lost", "new"))
+    blocks = any(requests.in_new_session(found) == new_session for found in lost)
+    return _marked(_pair(shares), shares, blocks)
+
+
+def _requests_by_length(suite: SuiteReport) -> Table:
+    dearer = any(f.subject == "cost" for f in suite.findings)
+
+    def cost(amounts: Amounts) -> Cell:
+        return _marked(_pair(amounts, cost_format(suite.cost_unit)), amounts, dearer, rise=True)
+
+    rows: list[list[Cell | str]] = [
+        [format_tokens(row.length), _retention(suite, row.retention), cost(row.cost)]
+        for row in suite.lengths
+    ]
+    if suite.app and ((later := suite.app.new_session_retention).base or later.head):
+        rows.append(["New session", _retention(suite, later, new_session=True), ""])
+    header = ("History", "Retention", f"{cost_name(suite.cost_unit)} per turn")
+    return table_of(
+        "By length", header, rows, "Base → head. " * has_base(suite) + requests.RETENTION
+    )
 
 
 def by_length(suite: SuiteReport) -> Table:
+    if requests.only_requests(suite):
+        return _requests_by_length(suite)
     rows: list[list[Cell | str]] = []
+    rules = rules_lost(suite)[:_RULE_COLUMNS]
     for row in suite.lengths:
         confirmed = is_confirmed(suite, "overflow", row.length)
-        overflows = _judged(_counts(row.overflows), row.overflows, confirmed, rise=True)
+        overflows = _marked(_counts(row.overflows), row.overflows, confirmed, rise=True)
         errors = _count(row.errors) if row.errors else ""
-        rows.append([format_tokens(row.length), *_scores(suite, row), overflows, errors])
+        recall, adherence, cost = _scores(suite, row)
+        own = (_rule_cell(suite, row, rule) for rule in rules)
+        kept = _retention(suite, row.retention) if requests.shows_retention(suite) else ""
+        figures = (
+            recall,
+            adherence,
+            *own,
+            cost,
+            _pair(row.latency, format_seconds),
+            kept,
+            overflows,
+            errors,
+        )
+        rows.append([format_tokens(row.length), *figures])
     if len(rows) > 1:
-        rows.append(["All", *_scores(suite, None), "", ""])
-    priced = suite.cost_unit == "usd"
-    note = _key(rows, paired=has_base(suite)) + ("" if priced else " The price is unknown.")
-    header = ("History", *_score_names(suite), "Overflows", "Errors")
+        recall, adherence, cost = _scores(suite, None)
+        rows.append(["All", recall, adherence, *[""] * len(rules), cost, *[""] * 4])
+    if any(FOCUSED in f.lengths and f.status == "confirmed" for f in suite.findings):
+        focused = suite.focused_recall
+        cell = _marked(_pair(focused), focused, is_confirmed(suite, "recall", FOCUSED))
+        rows.insert(0, ["Evidence alone", cell, *[""] * (len(rules) + 6)])
+    priced = suite.cost_unit == "usd" or suite.cost.head is None
+    note = _legend(rows, paired=has_base(suite)) + ("" if priced else " The price is unknown.")
+    *scores, costs = _score_names(suite)
+    last = (costs, "Latency", "Retention", "Overflows", "Errors")
+    header = ("History", *scores, *map(ticked, rules), *last)
     return table_of("By length", header, rows, note.strip())
+
+
+def outline(found: RequestFinding) -> Table:
+    """The messages of a faulty request."""
+    rows = [
+        (Cell(row.role, row.role == "missing"), row.note, f"{row.tokens:,}" if row.tokens else "")
+        for row in found.outline
+    ]
+    title = f"The request of turn {found.turn}" + " of a new session" * requests.in_new_session(
+        found
+    )
+    return table_of(title, ("Message", "What it holds", "Tokens"), rows)
+
+
+def _rule_cell(suite: SuiteReport, row: LengthRow, rule: str) -> Cell:
+    kept = row.rules.get(rule, Rates())
+    confirmed = any(
+        (finding.status, finding.subject) == ("confirmed", rule) and row.length in finding.lengths
+        for finding in suite.findings
+    )
+    return _marked(_pair(kept), kept, confirmed)
 
 
 def _across_lengths(
@@ -203,15 +286,16 @@ def by_reason(suite: SuiteReport) -> Table:
 
 def by_compactions(suite: SuiteReport) -> Table:
     rows = (
-        (str(row.compactions), _pair(row.recall), _counts(row.deleted), _counts(row.missed))
+        (str(row.compactions), _pair(row.recall), *map(_counts, misses.by_fate([row]).values()))
         for row in suite.compactions
+        if any(other.compactions for other in suite.compactions)
     )
-    header = ("Compactions", "Recall", "Answer deleted", "Present but missed")
+    header = ("Compactions", "Recall", *(words.capitalize() for words in misses.FATES.values()))
     return table_of("Recall by number of compactions", header, rows)
 
 
 def costs(suite: SuiteReport) -> Table:
-    show = cost_format(suite)
+    show = cost_format(suite.cost_unit)
     rows = (
         (
             format_tokens(row.length),
@@ -256,19 +340,24 @@ def trend(suite: SuiteReport) -> Table:
     rows = (
         (
             point.date[:10],
-            ticked(point.commit[:10]),
+            point.commit and ticked(point.commit[:10]),
             _pair(Amounts(head=point.effective_context), format_tokens),
             _pair(Rates(head=point.recall)),
             _pair(Rates(head=point.adherence)),
+            _pair(Rates(head=point.retention)),
         )
         for point in suite.trend
     )
     return table_of(
-        "Baselines", ("Date", "Commit", "Effective context", "Recall", "Adherence"), rows
+        "Baselines",
+        ("Date", "Commit", "Effective context", "Recall", "Adherence", "Retention"),
+        rows,
     )
 
 
 def breakdowns(suite: SuiteReport) -> list[Table]:
     """Every table after the one by length that has something to show."""
     makers = (by_depth, by_kind, by_reason, by_rule, by_compactions, costs, precision)
+    if requests.only_requests(suite):
+        return []
     return [table for make in makers if (table := make(suite)).rows]

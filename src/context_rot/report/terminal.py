@@ -8,25 +8,29 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from context_rot.report import tables, wording
+from context_rot.report import changes, requests, tables, wording
+from context_rot.report.headline import headline
 from context_rot.report.model import Report, SuiteReport
 from context_rot.report.ranking import worst_suites
 from context_rot.report.text import log_text, one_line
 
 COLOURS = {"pass": "green", "regressed": "red", "error": "red"}
+_CHANGES = 10
 _ASCII = str.maketrans({"→": "->", "≥": ">=", "▼": "v", "▲": "^", "…": "..."})
 
 
 def show(report: Report, console: Console) -> None:
-    """The verdict comes last, where the eye is when a command ends."""
+    """Print the report. The verdict heads it, and ends it again so that it stays on the screen."""
+    verdict = plain(console, headline(report), f"bold {COLOURS.get(report.verdict, 'yellow')}")
+    if report.suites:
+        console.print(verdict, end="\n\n")
     for name, suite in reversed(worst_suites(report)):
         _suite(report, name, suite, console)
     print_list(console, wording.TEST_CHANGES, report.changes)
     print_list(console, wording.CAVEATS, wording.caveats(report))
     print_list(console, wording.WARNINGS, wording.warnings(report))
     console.print(plain(console, wording.spend(report.spend), "dim"))
-    colour = COLOURS.get(report.verdict, "yellow")
-    console.print(plain(console, wording.headline(report), f"bold {colour}"))
+    console.print(verdict)
     print_bullets(console, report.reasons)
     for step in wording.next_steps(report):
         # Left for the terminal to wrap, so that a command can be copied in one piece.
@@ -36,11 +40,23 @@ def show(report: Report, console: Console) -> None:
 def _suite(report: Report, name: str, suite: SuiteReport, console: Console) -> None:
     model = f" on {suite.model.head}" if suite.model.head else ""
     console.print(plain(console, f"Suite {name}{model}: {suite.verdict}", "bold"))
+    print_bullets(console, wording.cause(suite))
     statement, detail = wording.effective_context(suite)
     console.print(plain(console, f"{statement} ({detail})" if detail else statement))
     if (table := tables.by_length(suite)).rows:
         print_table(table, console)
     print_bullets(console, [*wording.open_findings(report, suite), *wording.diagnoses(suite)])
+    print_bullets(console, [*requests.other_findings(suite), *requests.coverage(suite)])
+    if differences := changes.sentences(suite):
+        console.print(plain(console, changes.TITLE, "bold"))
+        print_bullets(console, differences[:_CHANGES])
+        if more := differences[_CHANGES:]:
+            print_bullets(console, [f"And {len(more):,} more, in `report.html`."])
+    if (found := requests.first_new(suite)) and (outline := tables.outline(found)).rows:
+        console.print(plain(console, outline.title, "bold"))
+        print_table(outline, console)
+    for line in suite.app.log.splitlines() if suite.app else ():
+        console.print(plain(console, f"| {line}", "dim"))
     print_bullets(console, wording.probe_faults(suite))
     console.print()
 
@@ -72,7 +88,7 @@ def print_bullets(console: Console, sentences: Iterable[str]) -> None:
 
 
 def plain(console: Console, text: str, style: str = "") -> Text:
-    """As `Text`, nothing in it is read as markup or as an emoji's name."""
+    """One line of literal text: Rich reads nothing in it as markup or an emoji."""
     text = one_line(text, 2_000)
     if not console.encoding.startswith("utf"):
         text = text.translate(_ASCII).encode(console.encoding, "replace").decode(console.encoding)

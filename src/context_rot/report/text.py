@@ -1,4 +1,4 @@
-"""Other people's text, made harmless for a screen or a log."""
+"""Escapes and shortens untrusted text for a screen or a log."""
 
 import re
 

@@ -1,9 +1,9 @@
-"""The sentences that every form shares. Backticks mark code; each form does its own escaping."""
+"""The sentences that all formats share. Backticks mark code; each format does its own escaping."""
 
 import shlex
-from collections.abc import Sequence
 
-from context_rot.core.units import count_of, format_percent, format_tokens, format_usd
+from context_rot.core.units import count_of, format_percent, format_tokens, format_usd, listed
+from context_rot.report import misses, requests
 from context_rot.report.model import Answer, CaseRow, Finding, Report, SpendReport, SuiteReport
 from context_rot.report.ranking import examples, is_confirmed, worst_findings, worst_suites
 from context_rot.report.text import ticked
@@ -34,87 +34,23 @@ _PHRASES = {
 }
 
 
-def headline(report: Report) -> str:
-    suites = worst_suites(report)
-    alike = [item for item in suites if item[1].verdict == report.verdict]
-    if report.recorded:
-        return "Measured a new baseline."
-    if report.verdict == "pass":
-        return _passed([suite for _, suite in suites])
-    if report.verdict == "skipped":
-        return "Skipped: this change was not measured."
-    if report.verdict == "error":
-        some = alike and len(alike) < len(suites)
-        what = _listed([ticked(name) for name, _ in alike], 2) if some else "this change"
-        return f"Error: {what} could not be measured, so there is no verdict."
-    lead = "Accepted regression" if report.verdict == "accepted" else report.verdict.capitalize()
-    findings = worst_findings(alike[0][1]) if alike else []
-    where = f" in {ticked(alike[0][0])}" if alike and len(suites) > 1 else ""
-    if report.verdict == "inconclusive":
-        if not findings or findings[0].status != "inconclusive":
-            return f"{lead}: part of this change could not be checked."
-        what = "rise in cost" if findings[0].metric == "cost" else f"loss{_at(findings[0])}"
-        return f"{lead}: a possible {what}{where} was neither confirmed nor cleared."
-    what = _loss(findings[0]) if findings else "this change does worse than the base"
-    others = f", and {count_of(len(alike) - 1, 'more suite')} regressed" if alike[1:] else ""
-    return f"{lead}: {what}{where}{others}."
-
-
-def _passed(suites: Sequence[SuiteReport]) -> str:
-    if suites and all(suite.base_state == "none" for suite in suites):
-        return "Passed: measured, but there is no baseline to compare with yet."
-    if suites and all(suite.unchanged for suite in suites):
-        return "Passed: nothing that the model sees has changed."
-    return "Passed: no regression was found."
-
-
-def _loss(finding: Finding) -> str:
-    base, head, at = finding.base, finding.head, _at(finding)
-    subject = ticked(finding.subject)
-    if finding.metric == "cost":
-        return f"cost rose by {head / base - 1:.0%}" if base and head else "cost rose past budget"
-    if finding.metric in ("recall", "adherence"):
-        if base is None or head is None:
-            return f"{finding.metric} fell{at}"
-        return f"{finding.metric} fell from {base:.0%} to {head:.0%}{at}"
-    return {
-        "critical": f"the critical check {subject} now fails{at}",
-        "overflow": f"requests no longer fit the model{at}",
-        "floor": f"the floor {subject} is missed{at}",
-        "request_size": f"requests pass the size limit{at}",
-    }[finding.metric]
-
-
-def _at(finding: Finding) -> str:
-    names = [format_tokens(length) for length in sorted(finding.lengths)]
-    if len(names) > 2:
-        return f" over {names[0]} to {names[-1]} tokens"
-    return f" at {' and '.join(names)} tokens" if names else ""
-
-
-def _listed(names: Sequence[str], most: int) -> str:
-    if len(names) > most:
-        names = [*names[:most], f"{len(names) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
-def reach(suite: SuiteReport, tokens: int | None) -> str:
-    """An effective context, which the ladder can only bound at its ends."""
-    ladder = [row.length for row in suite.lengths]
+def format_effective(suite: SuiteReport, tokens: int | None) -> str:
+    """An effective context, shown as a bound when it lies outside the lengths tested."""
+    lengths = [row.length for row in suite.lengths]
     if tokens is None:
         return "n/a"
-    if ladder and tokens < min(ladder):
-        return f"< {format_tokens(min(ladder))}"
-    return f"{'≥ ' if ladder and tokens >= max(ladder) else ''}{format_tokens(tokens)}"
+    if lengths and tokens < min(lengths):
+        return f"< {format_tokens(min(lengths))}"
+    return f"{'≥ ' if lengths and tokens >= max(lengths) else ''}{format_tokens(tokens)}"
 
 
-def reach_range(suite: SuiteReport, bounds: tuple[int, int] | None) -> str:
+def effective_range(suite: SuiteReport, bounds: tuple[int, int] | None) -> str:
     if bounds is None or bounds[0] == bounds[1]:
         return ""
-    return f"range {reach(suite, bounds[0])} to {reach(suite, bounds[1])}"
+    return f"range {format_effective(suite, bounds[0])} to {format_effective(suite, bounds[1])}"
 
 
-def reach_change(suite: SuiteReport) -> str:
+def effective_change(suite: SuiteReport) -> str:
     """`fell` or `rose` where the gate confirmed it, or else nothing."""
     context = suite.effective_context
     if not context.changed or context.base is None or context.head in (None, context.base):
@@ -123,17 +59,19 @@ def reach_change(suite: SuiteReport) -> str:
 
 
 def effective_context(suite: SuiteReport) -> tuple[str, str]:
-    """The statement, and its small print."""
+    """The sentence on effective context, and its range. With no model, the one on retention."""
+    if requests.only_requests(suite):
+        return requests.retention_statement(suite), ""
     context = suite.effective_context
     if context.head is None:
         return "Effective context was not measured", ""
-    base, head = reach(suite, context.base), reach(suite, context.head)
-    ranges = reach_range(suite, context.base_range), reach_range(suite, context.head_range)
+    base, head = format_effective(suite, context.base), format_effective(suite, context.head)
+    ranges = effective_range(suite, context.base_range), effective_range(suite, context.head_range)
     if context.base is None:
         return f"Effective context: {head} tokens", ranges[1]
     sides = [f"{side} {text}" for side, text in zip(("base", "head"), ranges, strict=True) if text]
     detail = ranges[0] if ranges[0] == ranges[1] else "; ".join(sides)
-    if change := reach_change(suite):
+    if change := effective_change(suite):
         return f"Effective context {change}: {base} → {head} tokens", detail
     if base == head:
         return f"Effective context: {head} tokens on base and head", detail
@@ -148,19 +86,16 @@ def effective_context_meaning(suite: SuiteReport) -> str:
 
 
 def open_findings(report: Report, suite: SuiteReport) -> list[str]:
-    """What the gate did not clear, unless the report's leading reasons say it already."""
+    """The findings that were not cleared and are not among the leading reasons."""
     told = "\n".join(report.reasons[:LEADING_REASONS])
-    standing = ("confirmed", "out_of_budget", "inconclusive")
-    findings = (finding for finding in worst_findings(suite) if finding.status in standing)
+    unsettled = ("confirmed", "out_of_budget", "inconclusive")
+    findings = (finding for finding in worst_findings(suite) if finding.status in unsettled)
     return [finding.message for finding in findings if finding.message not in told]
 
 
 def setup_change(suite: SuiteReport) -> str:
     names = [ticked(name) for name in (*suite.changed_files, *suite.changed_settings)]
-    parts = [f"Changed: {_listed(names, 6)}."] if names else []
-    if suite.model.base and suite.model.head and suite.model.base != suite.model.head:
-        parts.append(f"Model: {ticked(suite.model.base)} → {ticked(suite.model.head)}.")
-    return " ".join(parts)
+    return f"Changed: {listed(names, 6)}." if names else ""
 
 
 def caveats(report: Report) -> list[str]:
@@ -170,7 +105,9 @@ def caveats(report: Report) -> list[str]:
         where = f" in {ticked(name)}" if len(report.suites) > 1 else ""
         if suite.drift:
             drifts.append(f"Drift{where}: {suite.drift}")
-        if suite.base_state == "stale":
+        if suite.base_state == "stale" and not suite.cases:
+            notes.append(f"The baseline is stale{where}, so its figures are not shown.")
+        elif suite.base_state == "stale":
             since = f" {suite.since_recorded}" if suite.since_recorded else ""
             notes.append(f"The baseline is stale{where}, so the base was run as well.{since}")
         if suite.base_state == "stored_only":
@@ -179,7 +116,7 @@ def caveats(report: Report) -> list[str]:
 
 
 def warnings(report: Report) -> list[str]:
-    """The report's own, then those among the findings."""
+    """The report's warnings, then the findings that are warnings."""
     found = [
         f"{ticked(name)}: {message}" if len(report.suites) > 1 else message
         for name, suite in report.suites.items()
@@ -189,22 +126,43 @@ def warnings(report: Report) -> list[str]:
     return [*report.warnings, *found]
 
 
+def cause(suite: SuiteReport) -> list[str]:
+    """The sentence that names what causes a block, if that was looked for."""
+    return [f"Cause: {suite.cause.message}"] if suite.cause else []
+
+
 def diagnoses(suite: SuiteReport) -> list[str]:
-    return [f"Diagnosis: {in_words(d.fault)}. {d.evidence} {d.remedy}" for d in suite.diagnoses]
+    """How the assistant forgets. A remedy is left out where it would mislead.
+
+    That is so once the cause is known, and for an application, as remedies name a template's keys.
+    """
+    lines = list(filter(None, [misses.sentence(suite)]))
+    for found in suite.diagnoses:
+        remedy = "" if suite.app or (suite.cause and suite.cause.found) else f" {found.remedy}"
+        lines.append(f"Diagnosis: {in_words(found.fault)}. {found.evidence}{remedy}")
+    return lines
 
 
 def next_steps(report: Report) -> list[str]:
+    if report.needs_acceptance:
+        accept = _command(report, "baseline", "--accept")
+        return [f"Win the loss back, or run {accept} to record it and measure from here on."]
     suites = [suite for _, suite in worst_suites(report)]
     statuses = {finding.status for suite in suites for finding in suite.findings}
     steps = []
     if report.verdict == "regressed":
         cases = examples(suites[0], 1) if suites else []
-        look = f" To see a failure in full, run {show_command(report, cases[0])}." if cases else ""
+        how = f" To see a failure in full, run {show_command(report, cases[0])}." if cases else ""
+        fix = suites[0].cause.advice if suites and suites[0].cause else "Fix the change"
+        name, worst = worst_suites(report)[0] if suites else ("", None)
+        if found := worst and requests.first_new(worst):
+            command = _command(report, "show", requests.turn_id(name, found))
+            how = f" To see the request in full, run {command}."
         steps.append(
-            f"Fix the change and push again.{look} If the loss is intended, "
+            f"{fix}, and push again.{how} If the loss is intended, "
             f"add the label `{ACCEPT_LABEL}` (locally, `--accept`)."
         )
-    elif report.verdict == "accepted":
+    elif report.accepted:
         steps.append("The acceptance covers this setup only: a further change is checked anew.")
     elif report.verdict == "inconclusive" and "inconclusive" in statuses:
         steps.append(
@@ -218,7 +176,9 @@ def next_steps(report: Report) -> list[str]:
     if unrecorded and report.verdict != "error" and not report.recorded:
         steps.append(
             f"To record a baseline, run {_command(report, 'baseline')} and commit the file "
-            "that it writes. Until then only floors apply."
+            "that it writes."
+            + " Until then only floors apply."
+            * (not all(map(requests.only_requests, suites)))
         )
     return steps
 
@@ -236,22 +196,22 @@ def _command(report: Report, *words: str) -> str:
 def probe_faults(suite: SuiteReport) -> list[str]:
     notes = []
     if suite.broken_probes:
-        names = _listed([ticked(name) for name in suite.broken_probes], 6)
+        names = listed([ticked(name) for name in suite.broken_probes], 6)
         notes.append(f"Broken probes, which fail even with the evidence alone: {names}.")
     if suite.guessable_probes:
-        names = _listed([ticked(name) for name in suite.guessable_probes], 6)
+        names = listed([ticked(name) for name in suite.guessable_probes], 6)
         notes.append(f"Guessable probes, which pass with no evidence: {names}.")
     return notes
 
 
 def remarks(suite: SuiteReport) -> list[str]:
     """What a reader needs to judge how far the measurement goes."""
-    notes = probe_faults(suite)
+    notes = [*requests.coverage(suite), *probe_faults(suite)]
     if (seen := suite.exposure) and seen.turns:
         notes.append(
-            f"Exposure: {seen.beyond:,} of {count_of(seen.turns, 'turn')} in your sessions "
+            f"In your own logs, {seen.beyond:,} of {count_of(seen.turns, 'turn')} "
             f"({seen.beyond / seen.turns:.0%}) come after more than "
-            f"{format_tokens(seen.limit)} tokens of history."
+            f"{format_tokens(seen.limit)} tokens of history, and so past the effective context."
         )
     drops = [
         f"{row.detectable_drop * 100:.0f} points at {format_tokens(row.length)}"
@@ -262,15 +222,27 @@ def remarks(suite: SuiteReport) -> list[str]:
         notes.append(
             f"Smallest drop in recall at one length that is found 4 times in 5: {', '.join(drops)}."
         )
-    notes += [f.message for f in suite.findings if _is_aside(suite, f)]
+    notes += filter(None, [few_sessions(suite.sessions)])
+    notes += [f.message for f in suite.findings if _is_remark(suite, f)]
     versions = dict.fromkeys(filter(None, (suite.model_version.base, suite.model_version.head)))
     if versions:
         notes.append(f"The provider answered as {' → '.join(map(ticked, versions))}.")
     return notes
 
 
-def _is_aside(suite: SuiteReport, finding: Finding) -> bool:
-    """Cleared, or not followed up and no part of a loss that was confirmed."""
+def few_sessions(sessions: int | None) -> str | None:
+    """What a small golden set can and cannot show."""
+    if sessions is None:
+        return None
+    return (
+        f"New cases come from {count_of(sessions, 'session')}, and a harmless rewording can move"
+        " any one of them. So a loss blocks when they share it or when it is very large, as when a"
+        " session fails outright. A moderate loss in a few of them is inconclusive."
+    )
+
+
+def _is_remark(suite: SuiteReport, finding: Finding) -> bool:
+    """Whether it was cleared, or is untested and no part of a confirmed loss."""
     lengths = finding.lengths or (None,)
     covered = all(is_confirmed(suite, finding.metric, length) for length in lengths)
     return finding.status == "cleared" or (finding.status == "untested" and not covered)
@@ -308,8 +280,10 @@ def outcome(answer: Answer | None) -> str:
         return "✓ right"
     missed = answer.recall is False or answer.reason == "overflow"
     faults = [in_words(answer.reason)] if missed else []
+    if missed and answer.miss:
+        faults[0] += f" (evidence: {misses.FATES[answer.miss]})"
     if answer.broken_rules:
-        faults.append(f"broke {_listed([ticked(rule) for rule in answer.broken_rules], 3)}")
+        faults.append(f"broke {listed([ticked(rule) for rule in answer.broken_rules], 3)}")
     return f"✗ {'; '.join(faults)}"
 
 

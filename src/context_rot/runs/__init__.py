@@ -1,1 +1,1 @@
-"""The jobs behind the commands. They do the I/O between the pure stages."""
+"""The runner: takes cases through a target, a model and the graders. The commands share it."""

@@ -1,96 +1,115 @@
-"""What jobs would send, found without calling a model."""
+"""Estimates what jobs would send and cost, without calling a model."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from context_rot.cases.model import Case
+from context_rot.config.model import Model
 from context_rot.core.chat import Reply, Request, Usage
-from context_rot.core.errors import CapReachedError, ContextRotError
-from context_rot.core.settings import Model
+from context_rot.core.hashing import digest
 from context_rot.core.units import count_of, format_tokens, format_usd
-from context_rot.outcomes import grade, needs_judge
-from context_rot.providers import output_limit
-from context_rot.replies import Cap, Spend, pricing, reply_key
-from context_rot.runs.bench import Job
+from context_rot.grading import needs_judge
+from context_rot.models import Cap, Spend, pricing, reply_key
+from context_rot.models.prefix_cache import PrefixCache
+from context_rot.models.providers import output_limit
+from context_rot.runs.job import Job
+from context_rot.runs.scoring import grade_reply
+from context_rot.targets.target import Call
 
 Known = Callable[[Model, Request, str], Reply | None]
 
 _SMALLEST_CACHED_PREFIX = 1_024
-_FROM_THE_BASE = " In a pull request these come from the base, so merge that change first."
-_USUAL_REPLY = 150
-_USUAL_SUMMARY = 400
+USUAL_REPLY = 150
+USUAL_SUMMARY = 400
 _USUAL_JUDGEMENT = 60
 
 
 @dataclass(frozen=True)
-class Call:
+class PlannedCall:
     model: Model
     key: str
     usage: Usage
     """Expected, with the vendor's prefix cache working."""
     known: bool
-    """Its reply is at hand."""
-    aside: bool = False
+    """Its reply is in the baseline or the cache."""
+    main: bool = True
 
 
-async def forecast(job: Job, known: Known) -> list[Call]:
-    count = job.assembler.tokenizer
+async def forecast(job: Job, known: Known = lambda *_: None) -> list[PlannedCall]:
+    """The job's calls. One whose reply is not `known` gets a placeholder that is its own."""
+    count = job.suite.tokenizer
     calls = []
-
-    async def summarise(model: Model, request: Request) -> Reply:
-        reply = known(model, request, job.draw)
-        usage = Usage(count.request(request), _capped(model, _USUAL_SUMMARY))
-        key = reply_key(model, request, job.draw)
-        calls.append(Call(model, key, usage, reply is not None, aside=True))
-        return reply or Reply(f"{key} " + "word " * usage.output)
-
-    try:
-        assembly = await job.assemble(summarise)
-    except ContextRotError as error:
-        raise job.blame(error) from None
-    output = _expected_output(job)
     written = False
-    for case, request in zip(job.cases, assembly.requests, strict=True):
-        reply = known(job.model, request, job.draw)
-        at_hand = reply is not None
-        tokens = count.request(request)
-        shared = (
-            tokens - count.messages(request.messages[request.shared :]) if request.shared else 0
-        )
+    prefixes = PrefixCache(count)
+
+    def note(call: Call, usage: Usage, sample_id: str, words: int = 0) -> Reply:
+        reply = known(call.model, call.request, sample_id)
+        key = reply_key(call.model, call.request, sample_id)
+        calls.append(PlannedCall(call.model, key, usage, reply is not None, call.main))
+        return reply or call.placeholder or Reply(f"{key} " + "word " * words)
+
+    async def respond(call: Call) -> Reply:
+        nonlocal written
+        request, tokens = call.request, count.request(call.request)
+        if request.raw:
+            output = _capped(call.model, _expected_output(job) if call.main else USUAL_SUMMARY)
+            return note(call, prefixes.usage(call.model, request, output), job.sample_id)
+        if not call.main:
+            output = _capped(call.model, USUAL_SUMMARY)
+            return note(call, Usage(tokens, output), job.sample_id, words=output)
+        shared = request.shared and tokens - count.messages(request.messages[request.shared :])
         shared *= shared >= _SMALLEST_CACHED_PREFIX
+        output = _capped(call.model, _expected_output(job))
         usage = Usage(tokens, output, shared * written, shared * (not written))
-        written = written or not at_hand
-        key = reply_key(job.model, request, job.draw)
-        calls.append(Call(job.model, key, usage, at_hand))
-        if needs_judge(case.probe, job.trial.suite.rules):
-            # Each unknown reply needs a judgement of its own, so each stand-in is different.
-            calls += await _judgements(job, case, reply or Reply(key), known)
+        reply = note(call, usage, job.sample_id)
+        written = written or not calls[-1].known
+        return reply
+
+    async def judge(call: Call) -> Reply:
+        usage = Usage(count.request(call.request), _capped(call.model, _USUAL_JUDGEMENT))
+        reply = note(call, usage, "")
+        return reply if calls[-1].known else Reply("PASS")
+
+    # An application plays the history again for each probe, so the first stands for the others.
+    rehearsed = job.cases[:1] if job.target.setup.app else job.cases
+    _, turns = await replace(job, cases=rehearsed).play(respond)
+    replies = [turn.reply for turn in turns]
+    of_first = list(zip(reversed(turns[0].calls), reversed(calls), strict=False))
+    for case in job.cases[len(rehearsed) :]:
+        calls += (_like(planned, call, job, case, prefixes) for (call, _), planned in of_first)
+        replies.append(job.suite.recorded_reply(case) or replies[0])
+    for case, reply in zip(job.cases, replies, strict=True):
+        if needs_judge(case.probe, job.suite.settings.rules):
+            await grade_reply(job.suite, case.probe, reply, judge)
     return calls
 
 
-async def _judgements(job: Job, case: Case, reply: Reply, known: Known) -> list[Call]:
-    model, calls = job.trial.judge, []
-
-    async def judge(request: Request) -> Reply:
-        verdict = known(model, request, "")
-        usage = Usage(job.assembler.tokenizer.request(request), _capped(model, _USUAL_JUDGEMENT))
-        calls.append(Call(model, reply_key(model, request), usage, verdict is not None, aside=True))
-        return verdict or Reply("PASS")
-
-    await grade(case.probe, job.trial.suite.rules, reply, judge)
-    return calls
+def _like(
+    planned: PlannedCall, call: Call, job: Job, case: Case, prefixes: PrefixCache
+) -> PlannedCall:
+    """The call that `case` will make, from the one that the job's first case made."""
+    recorded = job.suite.recorded_reply
+    is_new = recorded(job.cases[0]) and not recorded(case)
+    return replace(
+        planned,
+        key=digest(planned.key, case.id),
+        usage=prefixes.usage(call.model, call.request, planned.usage.output),
+        known=planned.known and not is_new,
+    )
 
 
 def _expected_output(job: Job) -> int:
-    record = job.trial.record
-    return _capped(job.model, record.mean_output if record and record.cases else _USUAL_REPLY)
+    record = job.suite.record
+    return record.mean_output if record and record.cases else USUAL_REPLY
 
 
 def _capped(model: Model, tokens: int) -> int:
     return min(tokens, output_limit(model) or tokens)
 
 
-def expected_spend(calls: Iterable[Call], *, cached: bool = True, scale: float = 1.0) -> Spend:
+def expected_spend(
+    calls: Iterable[PlannedCall], *, cached: bool = True, scale: float = 1.0
+) -> Spend:
     """Identical requests count once. `scale` stands for another tokenizer's count."""
     total = Spend()
     for call in {call.key: call for call in calls}.values():
@@ -111,8 +130,8 @@ def cap_problem(
     """What to change, when `needed` does not fit."""
     if cap.usd is not None and needed.capped_usd > cap.usd:
         cost, key, limit = format_usd(needed.capped_usd), "spend_usd", format_usd(cap.usd)
-    elif cap.tokens is not None and needed.capped_tokens > cap.tokens:
-        cost = f"{format_tokens(needed.capped_tokens)} tokens"
+    elif cap.tokens is not None and cap.tokens_in(needed) > cap.tokens:
+        cost = f"{format_tokens(cap.tokens_in(needed))} tokens"
         key, limit = "spend_tokens", format_tokens(cap.tokens)
     else:
         return None
@@ -120,9 +139,3 @@ def cap_problem(
         f"{count_of(needed.requests, 'request')} would take about {cost}, and `budget.{key}` is"
         f" {limit}. Raise it, {savings}."
     )
-
-
-async def require_affordable(jobs: Sequence[Job], known: Known, cap: Cap, spent: Spend) -> None:
-    calls = [call for job in jobs for call in await forecast(job, known) if not call.known]
-    if calls and (problem := cap_problem(spent + expected_spend(calls), cap)):
-        raise CapReachedError(f"Nothing was sent: the first look's {problem}{_FROM_THE_BASE}")

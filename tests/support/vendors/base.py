@@ -6,9 +6,9 @@ import time
 from dataclasses import dataclass
 from email.utils import formatdate
 
+from context_rot.config.model import Model
 from context_rot.core.chat import Usage
 from context_rot.core.errors import MeasureError, ModelGoneError, TransientError
-from context_rot.core.settings import Model
 from context_rot.core.tokens import estimate_tokens
 from tests.support.server import DROP, HANG, Answer, Server
 

@@ -1,0 +1,1 @@
+"""Runs the workflows under `act` and the GitLab template under `gitlab-ci-local`."""

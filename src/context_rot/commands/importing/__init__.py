@@ -1,0 +1,1 @@
+"""The `import` command: writes logs as editable fixtures, and drafts probes for them."""

@@ -1,1 +1,0 @@
-"""`import`: logs to editable fixtures, and probes drafted for them by a model."""

@@ -1,0 +1,1 @@
+"""Self-contained HTML pages: their layout, the line chart and the report."""

@@ -1,1 +1,0 @@
-"""From a case to the request that a setup would send for it."""

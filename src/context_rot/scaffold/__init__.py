@@ -1,1 +1,0 @@
-"""What `init` writes into a repository."""

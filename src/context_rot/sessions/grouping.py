@@ -1,0 +1,221 @@
+"""Groups a log's rows into conversations, and orders each."""
+
+import pickle
+import sqlite3
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from typing import Any
+
+from context_rot.config.columns import USUAL_COLUMNS, Columns
+from context_rot.core.errors import InputError, Where, suggest
+from context_rot.core.untyped_json import as_dict, as_str, first
+from context_rot.sessions.columns import METADATA, Layout, layout_of, missing_columns
+from context_rot.sessions.messages import is_message, read_messages
+from context_rot.sessions.model import Diagnostics, Json, TableRow, Transcript
+from context_rot.sessions.ordering import Entry, entry_of, in_order, is_tree, live_branch
+from context_rot.sessions.rows import row_messages
+
+_HOW_TO_NAME = "`columns: {{{0}: {1}}}` in the suite, or `--column {0}={1}` for `import`"
+
+
+def how_to_name(purpose: str, value: str = "NAME") -> str:
+    return _HOW_TO_NAME.format(purpose, value)
+
+
+class RowGroups:
+    """Collects rows. They wait in a temporary database, so a large log need not fit in memory."""
+
+    def __init__(self, named: Columns, notes: Diagnostics) -> None:
+        self._named = named
+        self._notes = notes
+        self._store: sqlite3.Connection | None = None
+        self._groups: dict[tuple[str, str, str], int] = {}
+        self._titles: dict[int, str] = {}
+        self._checked: set[tuple[tuple[str, ...], tuple[str, ...]]] = set()
+        self._exchange: tuple[str, ...] = ()
+        """The text columns of the latest exchange."""
+        self._people: set[str] = set()
+        self._person = self._session = ""
+        self._is_flat = False
+        """Whether any row is not a message as an API would take it."""
+        self._dates: set[str] = set()
+        self._latest = 0.0
+        self._steps_forward = 0
+
+    def add(
+        self, row: Json, line: int, scope: str = "", session: str = "", title: str = ""
+    ) -> None:
+        """Add a row. `scope` and `session` are those of the list that held it, if any."""
+        layout = layout_of(tuple(row), self._named)
+        messages, purposes = row_messages(row, layout, self._named)
+        if not messages and row.keys() & self._exchange:
+            # JSON may omit the key of an answer that never came.
+            row = {**dict.fromkeys(self._exchange), **row}
+            layout = layout_of(tuple(row), self._named)
+            messages, purposes = row_messages(row, layout, self._named)
+        if "user" in purposes:
+            self._exchange = tuple(map(layout.first, purposes))
+        if not messages:
+            self._notes.warn(line, _why_unread(layout))
+            return
+        self._check(row, layout, purposes, line)
+        entry = entry_of(row, layout, read_messages(messages, line, self._notes), line, self._notes)
+        if entry.time:
+            self._dates.add(entry.time.shows)
+            now = entry.time.month_first
+            self._steps_forward += bool(self._latest) * (
+                (now > self._latest) - (now < self._latest)
+            )
+            self._latest = now
+        session = conversation_in(row, layout) or session_of(messages[0], self._named) or session
+        if not session and layout.columns["conversation"] and entry.role != "user":
+            session = self._session  # A spreadsheet may give the id only beside the question.
+        self._session = session
+        person = "" if session or scope else self._person_in(row, layout, entry)
+        group = self._groups.setdefault(
+            ("" if session else scope, session, person), len(self._groups)
+        )
+        if title := as_str(row.get(layout.first("title"))) * bool(session) or title:
+            self._titles.setdefault(group, title)
+        if self._store is None:
+            self._store = sqlite3.connect("")
+            self._store.execute("CREATE TABLE rows (conversation INTEGER, entry BLOB)")
+        self._store.execute("INSERT INTO rows VALUES (?, ?)", (group, pickle.dumps(entry)))
+
+    def transcripts(self) -> Iterator[Transcript]:
+        if self._store is None:
+            return
+        try:
+            self._store.execute("CREATE INDEX by_conversation ON rows (conversation)")
+            stored = self._store.execute("SELECT * FROM rows ORDER BY conversation, rowid")
+            for key, (group, rows) in zip(
+                self._groups, groupby(stored, lambda r: r[0]), strict=True
+            ):
+                entries = self._distinct([pickle.loads(entry) for _, entry in rows])
+                for part in [entries] if key[0] or key[1] else self._unlabelled(entries, key[2]):
+                    turns = [turn for entry in self._arranged(part) for turn in entry.turns]
+                    yield Transcript(turns, part[0].line, title=self._titles.get(group, ""))
+        finally:
+            self._store.close()
+
+    def _check(self, row: Json, layout: Layout, purposes: tuple[str, ...], line: int) -> None:
+        """Refuse a row whose columns are ambiguous, or lack one that was named."""
+        names = tuple(row)
+        if (names, purposes) in self._checked:
+            return
+        is_first = not self._checked
+        self._checked.add((names, purposes))
+        where = Where(self._notes.name, line)
+        is_flat = isinstance(row, TableRow) or not is_message(row)
+        self._is_flat |= is_flat
+        if is_flat and is_first:
+            _check_named(names, layout, self._named, where)
+        for purpose in purposes:
+            if rivals := layout.rivals.get(purpose):
+                listed = " and ".join(f"`{name.strip()}`" for name in rivals)
+                text = "message's" if purpose == "content" else f"{purpose}'s"
+                remedy = f"Name one with {how_to_name(purpose, rivals[0])}."
+                raise InputError(where, f"{listed} could each hold the {text} text", remedy)
+
+    def _person_in(self, row: Json, layout: Layout, entry: Entry) -> str:
+        """The user whom the row belongs to. A reply that names none follows the row above."""
+        person = as_str(row.get(layout.first("person")))
+        if person and (entry.role == "user" or person in self._people):
+            self._people.add(person)
+            self._person = person
+        return self._person
+
+    def _distinct(self, entries: list[Entry]) -> list[Entry]:
+        """Without the rows that overlapping exports hold twice."""
+        seen: dict[object, Entry] = {}
+        for number, entry in enumerate(entries):
+            said = tuple((turn.role, turn.text, turn.calls) for turn in entry.turns)
+            seen.setdefault(
+                (entry.id, entry.time, said) if entry.id and entry.time else number, entry
+            )
+        self._notes.left_out("repeated row", len(entries) - len(seen))
+        return list(seen.values())
+
+    def _unlabelled(self, entries: list[Entry], person: str) -> list[list[Entry]]:
+        """The conversations among rows that have no conversation column."""
+        by_id: dict[str, list[Entry]] = {}
+        for entry in entries:
+            by_id.setdefault(entry.id, []).append(entry)
+        if "" not in by_id and len(by_id) <= len(entries) * 2 // 3:
+            # So few ids name conversations, and not messages.
+            self._notes.note("grouped {} by an id that they repeat", "row", len(entries))
+            return list(by_id.values())
+        if person:
+            self._notes.note(
+                "grouped {} by user, for want of a conversation id", "row", len(entries)
+            )
+        elif len(self._groups) > 1:
+            self._notes.warn(entries[0].line, "rows with no conversation id were read as one more")
+        elif self._is_flat:
+            sentence = "read {} as one conversation, since no column names one (see `columns`)"
+            self._notes.note(sentence, "row", len(entries))
+        return [entries]
+
+    def _arranged(self, entries: list[Entry]) -> list[Entry]:
+        ordered = in_order(entries, self._day_first(entries), self._steps_forward < 0)
+        unordered = not any(entry.time or entry.position for entry in entries)
+        if unordered and (entries[0].role, entries[-1].role) == ("assistant", "user"):
+            doubt = "a conversation with no times begins with a reply and ends without one"
+            self._notes.warn(
+                entries[0].line, f"{doubt}; if it is reversed, try {how_to_name('time')}"
+            )
+        return live_branch(ordered, "", self._notes) if is_tree(ordered) else ordered
+
+    def _day_first(self, entries: list[Entry]) -> bool:
+        """How to read a date such as 03/04/2031. It matters only if it changes the order."""
+        shown = {self._named.dates} if self._named.dates else self._dates - {""}
+        if len(shown) == 1:
+            return "day-first" in shown
+        times = [entry.time for entry in entries if entry.time]
+        by_month = sorted(times, key=lambda time: time.month_first)
+        if all(a.day_first <= b.day_first for a, b in pairwise(by_month)):
+            return False
+        by_day = sorted(times, key=lambda time: time.day_first)
+        fits = [order in (times, times[::-1]) for order in (by_month, by_day)]
+        if fits[0] != fits[1]:
+            return fits[1]
+        raise InputError(
+            Where(self._notes.name, entries[0].line),
+            "the order of the rows depends on whether dates begin with the day or the month",
+            f"Say which with {how_to_name('dates', 'day-first')}; or `month-first`.",
+        )
+
+
+def conversation_in(row: Json, layout: Layout) -> str:
+    """The conversation's id, from the row or from its metadata."""
+    for column in layout.columns["conversation"]:
+        if key := _identifier(row[column]):
+            return key
+    inner = as_dict(first(row, *METADATA))
+    return session_of(inner, USUAL_COLUMNS) if inner else ""
+
+
+def session_of(value: Any, named: Columns) -> str:
+    row = as_dict(value)
+    return conversation_in(row, layout_of(tuple(row), named))
+
+
+def _check_named(names: tuple[str, ...], layout: Layout, named: Columns, where: Where) -> None:
+    """Refuse a name that matches no column, unless the file has a usual one in its place."""
+    for purpose, name in missing_columns(names, named).items():
+        if not layout.columns[purpose]:
+            raise InputError(where, f"there is no column `{name}`", suggest(name, names))
+
+
+def _identifier(value: Any) -> str:
+    """An id as text. A spreadsheet may have written 41 as 41.0, and MongoDB wraps its own."""
+    value = first(value, "$oid", "id") or value
+    text = str(value).strip() if isinstance(value, str | int | float) else ""
+    return "" if text.startswith(("[", "{")) else text.removesuffix(".0")
+
+
+def _why_unread(layout: Layout) -> str:
+    if layout.has_message and not layout.has_exchange:
+        remedy = how_to_name("assistant_role")
+        return f"skipped a row whose `{layout.first('role')}` is not a known role; try {remedy}"
+    return "skipped a record that holds no messages"

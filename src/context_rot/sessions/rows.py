@@ -1,0 +1,136 @@
+"""Reads one row of a log, which holds a message or an exchange, as turns."""
+
+from typing import Any
+
+from context_rot.config.columns import USUAL_COLUMNS, Columns
+from context_rot.core.chat import Role
+from context_rot.core.untyped_json import as_dict, as_str, first, unpacked
+from context_rot.sessions.blocks import TOOL_INPUTS, stored_content
+from context_rot.sessions.bodies import find_reply, find_request
+from context_rot.sessions.columns import Layout, find_column, layout_of
+from context_rot.sessions.messages import is_message
+from context_rot.sessions.model import Json, TableRow
+from context_rot.sessions.roles import folded, known_role, names_a_call
+
+_FLAGS = {"true": True, "t": True, "1": True, "yes": True, "y": True}
+_FLAGS |= {"false": False, "f": False, "0": False, "no": False, "n": False}
+_TOOL_FIELDS = ("tool_call_id", "tool_calls", "tool_name", "tool_input", "tool_output")
+
+
+def is_row(value: Any, named: Columns) -> bool:
+    """Whether the record is one message or one exchange, rather than a whole conversation."""
+    if not isinstance(value, dict) or isinstance(value.get("messages"), list | dict):
+        return False
+    if "role" in value and ("content" in value or is_message(value)):
+        return True
+    layout = layout_of(tuple(value), named)
+    found = find_request(value)
+    if found and (found[0] is not value or not _is_answered_in_text(value, found[1], layout)):
+        return False
+    return bool(row_messages(value, layout, named)[0])
+
+
+def row_messages(row: Json, layout: Layout, named: Columns) -> tuple[list[Any], tuple[str, ...]]:
+    """The row's messages for the message reader, and the purposes of the text columns read."""
+    role = _role(row, layout, named)
+    if layout.has_exchange and _is_exchange(row, role, layout, named):
+        asked, answered = row[layout.first("user")], row[layout.first("assistant")]
+        question, *replies = exchange_messages(asked, answered)
+        if (calls := unpacked(row.get(layout.first("tool_calls")))) and isinstance(calls, list):
+            named_calls = [call for call in map(_with_result, calls) if isinstance(call, dict)]
+            replies.insert(0, {"role": "assistant", "tool_calls": named_calls})
+        return [question, *replies], ("user", "assistant")
+    as_logged = not (isinstance(row, TableRow) or named.role or named.content)
+    if as_logged and is_message(row):
+        return [row], ()
+    for column in layout.columns["content"]:
+        if isinstance(held := unpacked(row[column]), dict) and is_message(held) and not role:
+            return [held], ()
+    if role and (layout.columns["content"] or _is_call(row, layout)):
+        return [_message(row, role, layout)], ("content",)
+    return ([row], ()) if as_logged and "role" in row and "content" in row else ([], ())
+
+
+def exchange_messages(asked: Any, answered: Any) -> list[Any]:
+    """A question and its answer as messages. Either may be text, blocks or a wrapper."""
+    is_response = isinstance(unpacked(answered), dict | list)
+    replies = find_reply(answered) if is_response else []
+    return [
+        {"role": "user", "content": _text_in(asked, "user")},
+        *(replies or [{"role": "assistant", "content": _text_in(answered, "assistant")}]),
+    ]
+
+
+def _with_result(step: Any) -> Any:
+    """A call, from LangChain's `[action, observation]` if need be."""
+    match step:
+        case [dict() as action, result]:
+            return {**(as_dict(action.get("kwargs")) or action), "result": result}
+    return step
+
+
+def _text_in(value: Any, purpose: str) -> Any:
+    """The text in an object such as `{"question": ..., "user_id": ...}`; else the value."""
+    if isinstance(value, dict):
+        layout = layout_of(tuple(value), USUAL_COLUMNS)
+        inner = value.get(layout.first(purpose) or layout.first("content"))
+        if isinstance(inner, str) and purpose not in layout.rivals:
+            return inner
+    return stored_content(value)
+
+
+def _is_answered_in_text(row: Json, listed: list[Any], layout: Layout) -> bool:
+    """Whether a request is only a question and its answer, beside a model's name."""
+    texts = (row.get(layout.first(purpose)) for purpose in ("user", "assistant"))
+    plain = all(isinstance(text, str) and unpacked(text) is text for text in texts)
+    return plain and len(listed) == 1 and listed[0] == {"role": "user", "content": row.get("input")}
+
+
+def _is_exchange(row: Json, role: Role | None, layout: Layout, named: Columns) -> bool:
+    asked, answered = layout.first("user"), layout.first("assistant")
+    if named.role or named.content or not (row[asked] or row[answered]):
+        return False
+    if role is None or named.user or not layout.columns["content"]:
+        return True
+    # The role may be that of whoever asked, or the kind of step that answered.
+    own = layout.first("content")
+    both = bool(row[asked] and row[answered])
+    return both and (role, own) in (("user", asked), ("user", answered), ("assistant", answered))
+
+
+def _role(row: Json, layout: Layout, named: Columns) -> Role | None:
+    columns = layout.columns["role"]
+    speaker = folded(as_str(row[columns[0]])) if columns else ""
+    if named.assistant_role and speaker:
+        is_assistant = speaker == folded(named.assistant_role)
+        return "assistant" if is_assistant else known_role(speaker) or "user"
+    for purpose in ("by_user", "by_assistant") if not named.role else ():
+        flag = _FLAGS.get(str(row.get(layout.first(purpose))).lower())
+        if flag is not None and "role" not in row:
+            return "user" if flag == (purpose == "by_user") else "assistant"
+    return next(filter(None, (known_role(row[column]) for column in columns)), None)
+
+
+def _is_call(row: Json, layout: Layout) -> bool:
+    return any(names_a_call(row[column]) for column in layout.columns["role"])
+
+
+def _message(row: Json, role: Role, layout: Layout) -> Json:
+    filled = (row[column] for column in layout.columns["content"])
+    content = next((value for value in filled if value not in ("", "[]", [], None)), "")
+    held = as_dict(unpacked(content))
+    if is_message(held) and known_role(first(held, "role", "type")) == role:
+        return held
+    fields = {key: row.get(layout.first(key)) or None for key in _TOOL_FIELDS}
+    if role == "tool" or _is_call(row, layout):
+        fields["tool_input"] = fields["tool_input"] or first(row, *TOOL_INPUTS)
+        fields["tool_name"] = fields["tool_name"] or row.get(find_column(tuple(row), "name") or "")
+    if role == "user" and folded(layout.first("tool_call_id")) == "callid":
+        fields["tool_call_id"] = None  # A telephone call.
+    if role == "tool":
+        content = fields["tool_output"] or content
+    elif not fields["tool_name"]:
+        fields["tool_output"] = None
+    label = "tool_call" if role == "assistant" and fields["tool_name"] else role
+    filled_in = {key: value for key, value in fields.items() if value is not None}
+    return {"role": label, "content": stored_content(content), **filled_in}

@@ -1,0 +1,1 @@
+"""A prompt template as a target: the prompt, tools and history policy that a config names."""

@@ -1,0 +1,1 @@
+"""One module for each prompt format or template syntax."""
