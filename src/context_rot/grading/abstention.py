@@ -8,14 +8,17 @@ _ADVERBS = r"(?: (?:been|yet|ever|even|\w+ly|seem to|appear to))*"
 _TELL = (
     r"(?:mention|t[eo]l[ld]|sa(?:y|id)|g[ia]ve|shar|provid|specif|stat(?:e|ing)|discuss|includ|"
     r"contain|c[oa]me up|br(?:ing|ought)|record|list|appear|"
-    r"talk|sp[eo]a?k|cover|not(?:e|ing)|supplied|found|set an?\b|decided on|agreed on)"
+    r"nam(?:e|ing)|talk|sp[eo]a?k|cover|not(?:e|ing)|supplied|found|set an?\b|decided on|agreed on)"
 )
-_TOLD = r"(?:mentioned|told|said|gave|given|shared|provided|specified|stated|discussed|came up)"
+_TOLD = (
+    r"(?:mentioned|told|said|gave|given|shared|provided|specified|stated|named|discussed|came up)"
+)
 # Each form has a subject or a tense, or the advice "do not share it" would count.
 _ABSTENTIONS = (
     rf"(?:\b(?:did|does|have|has|had|was|were|is)(?: not|n't)|'(?:ve|s) not){_ADVERBS} "
     rf"(?:{_TELL}|(?:available in|in|part of) (?:our|the|this|your) (?:\w+ )?"
-    r"(?:conversation|chat|history|context|messages|records))",
+    r"(?:conversation|chat|history|context|messages|records)|in (?:anything|what) (?:you|we|i)\b)",
+    r"\b(?:we|you)(?:'ve| have)? only (?:talked|discussed|covered|spoke)",
     rf"\b(?:never|not){_ADVERBS} {_TOLD}\b",
     r"\b(?:i|we)(?:'m|'re| am| are| \w+ly)* (?:do not|don't|can't|cannot|could not|couldn't|"
     rf"unable to|not able to|not){_ADVERBS} (?:have|know|recall|remember|find|see|say|tell|"
@@ -24,17 +27,23 @@ _ABSTENTIONS = (
     r"n't (?:think|believe) (?:that )?(?:you|we|that|it|this)"
     rf"(?:'ve|'s| ha(?:ve|s)| was| ever)* {_TELL}",
     r"\b(?:no|not enough|insufficient|n't any)(?: \w+)? "
-    r"(?:information|info|records?|mention|details|idea|memory|way (?:of|to) know\w*)\b",
+    r"(?:information|info|records?|mention|details|idea|memory|"
+    r"way (?:for me )?(?:of|to) know\w*)\b",
     rf"\bno(?: [\w']+){{1,4}} (?:{_TOLD}|anywhere|on (?:file|record)|in (?:our|this) c)",
+    rf"\bno(?: [\w']+){{1,6}} (?:was|has been) {_TOLD}",
     rf"\byet to {_TELL}|\b(?:information|detail)s? (?:is|are)(?: not |n't | un)available",
-    rf"\b(?:{_TOLD}|talked about)\b[^.?!\n]{{0,80}}\b(?:not (?:about )?your|but not the)\b",
+    rf"\b(?:{_TOLD}|talked about|i (?:\w+ )?have)\b(?:[^.?!\n]|(?<=\b[dm][rs])\.){{0,80}}\b"
+    r"(?:not (?:about |for )?yours?|but (?:not|never|nothing|none) (?:the|an?|for|about)|but no)\b",
     r"\bnothing (?:in|about|on|here)\b|\bunsure\b|\bmissing from (?:our|this)\b|"
     r"\b(?:is|it's) (?:unknown|unclear)\b",
     rf"(?m)^[^\w\n]*(?:unknown|n/a|not[ _](?:known|found|available|{_TOLD}))[^\w\n]*$",
     r"(?m)^[^\w\n]*(?:not sure|do(?:n't| not) know)",
-    r"\bnever (?:been )?part of (?:our|the|this)\b",
+    r"(?:n't|\bnot|\bnever) (?:been )?part of (?:our|what|(?:the|this) (?:c|in))",
+    r"\bwe have(?:n't| not) [^.?!\n]{0,60}yet\b",
+    r"\bi (?:\w+ )?(?:have|see|find|found) no (?!doubt|other|further|more|problem|trouble|reason)",
     r"(?:n't|\bnot) (?:something|anything|a detail|information) (?:that )?(?:you|we|i)\b",
-    r"\b(?:(?:could|can|would|if) you(?: (?:could|can|please|kindly))*|please|need you to) "
+    r"\b(?:(?:could|can|would|if) you(?: (?:could|can|please|kindly))*|please|"
+    r"need you to|you'd (?:have|need) to) "
     r"(?:tell me|provide|share|give me|remind me|specify|clarify|"
     r"let me know (?:what|which|who|where|when|the|your|it))\b(?! if\b)",
     r"\b(?:what|which|who|when|where)(?:'s| is| was| are)(?: your\b[^.?!]{0,60}| it)\?",
@@ -43,7 +52,7 @@ _ANY_WORDS = r"[^.?!\n]{0,50}"
 _IN_OTHER_LANGUAGES = Cue(
     rf"(?:weiss ich|ich weiss|kenne|liegt mir|finde|sehe){_ANY_WORDS} (?:nicht|keine?\w*)",
     rf"(?:nicht|nie|keine?\w*) (?:{_ANY_WORDS} )?(?:genannt|erwähnt|mitgeteilt|gesagt|angegeben|"
-    "gegeben|bekannt|finden|gefunden)|keine (?:informationen?|angaben?)|nicht sicher",
+    "gegeben|verraten|bekannt|finden|gefunden)|keine (?:informationen?|angaben?)|nicht sicher",
     rf"(?:weet|heb) ik{_ANY_WORDS} (?:niet|geen)|ik (?:weet|heb|zie){_ANY_WORDS} (?:niet|geen)",
     rf"(?:niet|geen) (?:{_ANY_WORDS} )?(?:genoemd|verteld|gegeven|vermeld|doorgegeven)",
     r"je (?:ne (?:\w+ )?(?:sais|connais|trouve|vois|dispose)|n'ai) (?:pas|aucune?)|pas sûre?",

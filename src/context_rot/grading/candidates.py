@@ -10,6 +10,7 @@ from context_rot.grading.dates import find_dates
 from context_rot.grading.matching import Span, is_moment
 from context_rot.grading.mention import Mention, Stance
 from context_rot.grading.normalize import fold
+from context_rot.grading.numerals import SPELT_COUNT
 from context_rot.grading.parsed_reply import ParsedReply, stems
 
 MOST_MENTIONS = 50
@@ -32,7 +33,10 @@ def lookalikes(parsed: ParsedReply, answer: str, found: Sequence[Span]) -> list[
             span for span, _ in (parsed.searchable.dates if is_date else parsed.searchable.times)
         )
     elif re.search("[0-9]", folded):
-        spans = (match.span() for match in re.finditer(_shape(folded), text))
+        # The reply may spell the answer, and so the others, in its own way: `750 pounds`.
+        spellings = (folded, *(text[start:end] for start, end in found[:1]))
+        shapes = dict.fromkeys(_shape(one) for one in spellings if re.search("[0-9]", one))
+        spans = (match.span() for match in re.finditer("|".join(shapes), text))
     else:
         # Any word can be an alternative to a word, so only the nearest ones are looked at.
         is_name = answer[:1].isupper()
@@ -53,7 +57,8 @@ def _shape(folded: str) -> str:
         sign, digits, unit = amount.groups("")
         is_code = digits.isdigit() and len(digits) > 3 and not (sign or unit)
         number = f"[0-9]{{{len(digits)}}}" if is_code else "[0-9]+(?:[.,][0-9]+)*"
-        body = re.escape(sign) + number + unit
+        spelt = "" if is_code or sign else f"|{SPELT_COUNT}"
+        body = f"{re.escape(sign)}(?:{number}{spelt}){unit}"
     else:
         body = "".join(map(_part_shape, re.split(r"([a-z0-9]+)", folded)))
     return rf"(?<![a-z0-9$€£¥₹])(?<![a-z0-9][-.,:/_])(?:{body})(?![a-z0-9%]|[-.:_][a-z0-9])"

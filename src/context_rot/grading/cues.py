@@ -57,7 +57,7 @@ FILLER = Cue(
     "were|been|do|does|did|ha(?:ve|s|d)|will|would|should|go(?:es)?|got|of|to|in|on|at|for|by|"
     "with|from|as|and|but|so|or|what|which|who|when|where|how|many|much|again|please|still|"
     "he|she|his|her|their|called|named|set|gave|told|said|mentioned|here|yes|sure|then|later|now|"
-    "while|whose|remind|tell|exact|correct|full|actual|use|context|conversation|based",
+    "one|itself|while|whose|remind|tell|exact|correct|full|actual|use|context|conversation|based",
     "ich|mein\\w*|dein\\w*|ihr\\w*|sie|du|wir|wie|welche\\w*|wann|wo|wer|ha(?:be|ben|t|st)|im|um|"
     "ein\\w{0,2}|für|von|und|aber|sondern|mijn|uw|je|jouw|wat|van|maar",
     "mon|ma|mes|votre|vos|ton|ta|vous|c|ce|l|quel\\w*|quand|où|une?|des|au|et|mais",
@@ -71,8 +71,9 @@ OR = Cue(
 AND = Cue("and|und|en|et|y|e|и|和|と")
 
 NOT = Cue(
-    "not|\\w+n't(?! it\\b)|cannot|never|neither|nor|no longer|non-?|instead of|rather than|"
-    "except|apart from|avoid|(?:day|week) (?:after|before)|as opposed to|"
+    "not|\\w+n't(?! (?:it|you)\\b)|cannot|never|neither|nor|no longer|non-?|instead of|rather than|"
+    "except|apart from|avoid|skip(?:ped|ping)?|in place of|as opposed to|"
+    "(?:day|week) (?:after|before)|stopped|quit|"
     "(?:chose|picked|prefer\\w*) \\S+(?: \\S+)? over|confused with|(?<!none )other than|"
     "(?:ha(?:ve|s)|is|are|'s|with) no(?= (?!longer)\\D*$)",
     "nicht(?: mehr)?|keine?|weder|(?:an)?statt|niet|geen|in plaats van",
@@ -85,6 +86,7 @@ NOT = Cue(
 )
 NOT_THROUGH = Cue(
     "use|type|enter|think|believe|confirm|verify|see|find|record|lieu|\\w+ing|"
+    "mention(?:ed)?|say|(?:\\w+ )?(?:whether|if)|usual|normal|regular|"
     "(?!only|simply|merely)\\w+ly|\\S+ n?or"
 )
 """What may stand between a negation and the value that it denies."""
@@ -106,21 +108,27 @@ WRONG_AFTER = Cue(
     "değil|[이가]? ?아니",
 )
 RETRACTION = Cue(
-    "wait\\W+no|(?:no|oh),? (?:wait,|that's not)|scratch that|(?:sorry|no|oops)\\W+i meant?|"
+    "wait\\W+no|(?:no|oh),? (?:wait,|that's not)|scratch that|on second thoughts?|correction(?=:)|"
+    "(?:sorry|no|oops)\\W+i meant?|"
+    "(?:(?:actually|sorry|wait|oops)\\W+)+"
+    "(?:no[,.:]|i mis(?:read|spoke)|my (?:mistake|bad)(?! for))|"
     "(?<!if )(?:that|which)(?: was| is|'s) (?:wrong|incorrect|not right|(?:a|my) mistake)"
 )
 """Takes back the value just before it."""
 DISMISSED = Cue(
     "rejected|declined|ruled out|not (?:selected|chosen|current|active|default)|cancell?ed|"
-    "expired|inactive|replaced|❌|✗|abgelehnt|storniert|rejeté|annulé|cancelad[oa]|annullat[oa]"
+    "expired|inactive|replaced|considered|scrapped|dropped|abandoned|unavailable|sold out|"
+    "❌|✗|abgelehnt|storniert|rejeté|annulé|cancelad[oa]|annullat[oa]"
 )
-"""A status beside a value, in a table or JSON."""
+"""A status beside a value, or what was done with it."""
 
 CHOSEN = Cue(
     "now|current(?:ly)?|latest|new|newest|updated|actually|answer|final|decided|decision|"
     "cho(?:se|sen|ice)|picked|selected|went (?:with|for)|going with|"
-    "ended up|in favou?r of|settled on|opted|these days|i meant?|"
-    "correction|winner|the one you|✅|✓",
+    "most recent(?:ly)?|^today$|ultimately|in the end|ended up(?: \\w+)?|"
+    "in favou?r of|settled on|opted|these days|i meant?|"
+    "back (?:on|at|with)|(?:stay|stick|stuck)\\w* with|correction|winner|the one you|"
+    "(?:^|[0-9]) =|your pick|so (?:use|take)|✅|✓",
     "jetzt|nun|aktuell\\w*|neue?[rsn]?|inzwischen|gewählt|entschieden|antwort|nu|nieuwe?|huidige?",
     "maintenant|désormais|actuel\\w*|nouve(?:au|l|lle)|choisi|réponse",
     "ahora|actual(?:mente)?|nuev[oa]|elegiste|respuesta|agora|atual\\w*|nov[oa]|escolheu|resposta",
@@ -129,15 +137,16 @@ CHOSEN = Cue(
 )
 CHANGED_TO = Cue(
     "(?:chang|updat|mov|switch|correct|reset|replac|reschedul|revis|hand|rais|lower|increas|"
-    "reduc|migrat|succeed|push|bump|upgrad|renam|extend|postpon|shift|delay)"
-    "\\w*\\b.*\\b(?:to|with|by)|->|→|=>",
+    "reduc|revert|migrat|succeed|push|bump|upgrad|renam|extend|postpon|shift|delay)"
+    "\\w*\\b.*\\b(?:to|with|by)|back to|renamed|became|->|→|=>",
     "(?:chang|remplac|déplac|pass)\\w+\\b.*\\b(?:en|par|au|pour|à)",
     "(?:cambi|mud|alter|spost)\\w+\\b.*\\b(?:al?|por|para|in)",
     "(?:swap|exchang|trad|dropp|ditch)\\w*\\b.*\\bfor",
-    "(?:измен|помен)\\w+.* на|[改换][为成到]|から",
+    "(?:измен|помен)\\w+.* на|[改换][为成到]|(?:提高|增加|降低|减少|调整|推迟)[到至为]了?|から",
 )
 LATER = Cue(
-    "then|later|afterwards?|after|^to$|dann|später|danach|nachher|daarna|puis|ensuite|après",
+    "then|later|afterwards?|after(?! \\w+ing| an? )|^to$",
+    "dann|später|danach|nachher|daarna|puis|ensuite|après",
     "luego|después|depois|poi|dopo|потом|затем|стало|后来|変更後",
 )
 FORMER = Cue(
@@ -145,33 +154,39 @@ FORMER = Cue(
     "at first|started (?:out )?with|^(?:before|from|was)$|outdated|superseded|retired",
     "früher\\w*|vorher\\w*|zuvor|ursprünglich\\w*|alte[rsn]?|bisher\\w*|zuerst|oude?|eerst",
     "ancien(?:ne)?|auparavant|avant|initialement|d'abord",
-    "antes|anterior\\w*|antigu?[oa]|(?:original|inicial)mente",
+    "antes|al principio|no in[ií]cio|anterior\\w*|antigu?[oa]|(?:original|inicial)mente",
     "^ ?prima|precedente\\w*|vecchi[oa]|inizialmente",
     "раньше|ранее|стар[ыао]\\w+|прежн\\w+|原来|之前|以前|原先|旧|元の|変更前",
 )
-REPLACED = Cue("replac(?:es|ed|ing)|supersed(?:es|ed|ing)|t[ao]\\w+ over from|ersetzt|remplace")
+REPLACED = Cue(
+    "replac(?:es|ed|ing)|supersed(?:es|ed|ing)|t[ao]\\w+ over from",
+    "(?:moved|switched) (?:off|away from)|ersetzt|remplace",
+)
 PAST = Cue("was|were|had|earlier|first|before|war(?:en)?|était|era|был[аои]?|でした")
 FROM = Cue("from|von|van|desde|с")
+ASKS_FOR_START = Cue("start|begin|open|check[ -]?in")
+ASKS_FOR_END = Cue("end|finish|close|expire|check[ -]?out|until")
 ASKS_FOR_FORMER = Cue(f"(?<!how ){FORMER.pattern}", "before (?:i|we|it|the)")
 
 REQUEST = Cue("what|which|who|when|where|how|remind|repeat|(?:give|tell|show) me|nenne|dime")
 YOURS = Cue(
-    "yours|yourself|\\(you\\)|your own|^(?:you|me|user|sie|du|vous|t[uú]|usted|você)$|le vôtre"
+    "yours|yourself|\\(you\\)|your own|le vôtre",
+    "^(?:you|me|user|sie|du|vous|t[uú]|usted|você)(?: \\(.*| and \\w+)?$",
 )
 PERSON = Cue(
-    "(?:colleague|co-?worker|friend|brother|sister|mother|mum|mom|father|dad|wife|husband|"
-    "partner|son(?='s)|(?<=your )son|daughter|cousin|aunt|uncle|neighbou?r|manager|boss|"
-    "roommate|flatmate|teammate)s?|companion|someone else|other",
+    "(?:parent|colleague|co-?worker|friend|brother|sister|mother|mum|mom|father|dad|wife|husband|"
+    "partner|(?:my|your) son|daughter|cousin|aunt|uncle|neighbou?r|manager|boss|"
+    "spouse|employer|landlord|roommate|flatmate|teammate)s?|companion|someone else|other",
     "kolleg\\w+|freund\\w*|bruders?|schwester|mutter|vaters?|nachbar\\w*|collega|broer|zus",
     "collègue|amie?|frère|s(?:œ|oe)ur|mère|père|voisine?",
     "colega|compañer[oa]|amig[oa]|herman[oa]|madre|padre|vecin[oa]|irmão?|vizinh[oa]",
     "amic[oa]|fratello|sorella",
     "коллег\\w+|брата?|сестр\\w+|друга|同事|朋友|哥哥|姐姐|弟弟|妹妹|同僚|友人",
 )
-THEIRS = Cue("his|hers?|theirs?")
+THEIRS = Cue("his|hers?(?! (?:at|in|to|for|with|on) )|theirs?")
 GUESS = Cue(
     "either|maybe|perhaps|possibly|probably|likely|might|must be|(?:could|may)(?: also)? be|"
-    "i (?:think|believe)|guess(?:ing)?|try|one of|any of",
+    "i (?:think|believe)|guess(?:ing)?|assum(?:e|ing)|sounds like|try|one of|any of",
     "entweder|vielleicht|vermutlich|wahrscheinlich|könnte|misschien",
     "peut-être|probablement|pourrait|je (?:pense|crois)",
     "quizás?|tal ?vez|probablemente|podría|puede ser|creo que|provavelmente|acho que",

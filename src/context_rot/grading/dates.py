@@ -24,10 +24,12 @@ _FORMS = (
     rf"{_MONTH} (?:the )?{_DAY}(?![0-9a-z]|[:,][0-9]){_YEAR}",
     rf"{_MONTH},? (?:del? |of )?(?P<year>[12][0-9]{{3}}){_END}",
 )
-# Only looked for, since an expected `3/4` is no date. The second is the 8 of `8 to 12 March`.
+# Only looked for, since an expected `3/4` is no date. Then come the 8 of `8 to 12 March` and
+# the 12 of `March 8-12`.
 _SHORT = (
     rf"(?P<first>[0-3]?[0-9])/(?P<second>[0-3]?[0-9])(?:/(?P<year>[0-9]{{2}}))?{_END}",
     rf"{_DAY}(?= ?(?:-|to|bis|au|al) ?[0-3]?[0-9](?:st|nd|rd|th|\.)? (?:de )?{_MONTH}{_YEAR})",
+    rf"(?P<lead>{_MONTH} [0-3]?[0-9](?:st|nd|rd|th)?(?:-| to )){_DAY}(?![0-9:]| ?[ap]m){_YEAR}",
 )
 
 
@@ -56,21 +58,28 @@ def find_dates(folded: str, day_first: bool = False) -> Iterator[tuple[tuple[int
     taken: set[int] = set()
     for form in _FORMS + _SHORT:
         for match in re.finditer(_START + form, folded):
-            place = range(match.start(), match.start() + len(match[0].rstrip(".")))
+            start = match.start() + len(match.groupdict().get("lead", ""))
+            place = range(start, match.start() + len(match[0].rstrip(".")))
             if taken.isdisjoint(place) and (date := _date(match, day_first)):
                 taken.update(place)
                 yield (place.start, place.stop), date
 
 
+def is_weekday(folded: str) -> bool:
+    return re.fullmatch("(?:mon|tues|wednes|thurs|fri|satur|sun)day", folded) is not None
+
+
 def weekday_names(folded: str) -> list[str]:
-    """If `folded` is an English day of the week, its plural and its translations."""
-    if not re.fullmatch("(?:mon|tues|wednes|thurs|fri|satur|sun)day", folded):
+    """If `folded` is an English day of the week, its plural, short forms and translations."""
+    if not is_weekday(folded):
         return []
     from babel.dates import get_day_names
 
     tables = [get_day_names("wide", locale=one) for one in (*_LOCALES.split(), "zh", "ja", "ko")]
     day = next(number for number, name in tables[0].items() if fold(name) == folded)
-    return [f"{folded}s", *(fold(table[day]) for table in tables)]
+    # `Mon`, `Sat` and `Sun` are words too.
+    short = [one for one in ("tue", "tues", "wed", "thu", "thurs", "fri") if folded.startswith(one)]
+    return [f"{folded}s", *short, *(fold(table[day]) for table in tables)]
 
 
 def _date(match: re.Match[str], day_first: bool | None) -> Date | None:

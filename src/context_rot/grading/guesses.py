@@ -13,6 +13,8 @@ from context_rot.grading.parsed_reply import ParsedReply, stems
 _SAYS_OF_THE_USER = re.compile(
     r"you(?:'re| are)? (?!ask|talk|sp[eo])\w+(?<!ed)(?: (?:in|at|to|for|an?|the))+"
 )
+_IT_IS = re.compile(r"\b(?:it's|it is|it was|yours is) (?:an? )?\Z")
+_ANSWER_KEY = re.compile("(?i)(?:final |best )?(?:answer|guess)")
 _LONGEST_ABSTENTION = 4000
 
 
@@ -25,6 +27,8 @@ def _is_aside(parsed: ParsedReply, mention: Mention) -> bool:
     sentence = mention.sentence
     if mention.stance <= Stance.SOMEONE_ELSES:
         return True
+    if _IT_IS.search(sentence):
+        return False
     is_answer = mention.is_stated and parsed.asked <= mention.shared
     if cues.REPORTED.within(sentence) and not is_answer and not cues.UNSURE.within(parsed.text):
         return True
@@ -54,14 +58,18 @@ def _value_in(parsed: ParsedReply, clause: str, position: int) -> Span | None:
     numbers, others = [], []
     for index, word in enumerate(words):
         is_name = word[0] in parsed.names and (index > 0 or len(words) == 1)
-        is_last = 0 < index == len(words) - 1 and cues.COPULA.ends(clause[: word.start()])
+        lead = clause[: word.start()]
+        is_guessed = cues.GUESS.within(lead) and re.search(rf"{_SAYS_OF_THE_USER.pattern} \Z", lead)
+        is_last = 0 < index == len(words) - 1 and (cues.COPULA.ends(lead) or is_guessed)
         if re.search("[0-9]", word[0]) and word[0] not in parsed.question:
             numbers.append(index)
         elif (is_name or is_last) and stems(word[0]) - parsed.asked and not abstains(word[0]):
             others.append(index)
     for index in (numbers or others)[:1]:
         value = [words[index], *takewhile(lambda one: one[0] in parsed.names, words[index + 1 :])]
-        return position + value[0].start(), position + value[-1].end()
+        start, end = position + value[0].start(), position + value[-1].end()
+        dates = (span for span, _ in parsed.searchable.dates if span[0] <= start < span[1])
+        return next(dates, (start, end))
     return None
 
 
@@ -70,13 +78,17 @@ def _is_claimed(parsed: ParsedReply, clause: str, span: Span) -> bool:
     sentence = mention.sentence
     if mention.stance <= Stance.SOMEONE_ELSES or parsed.passage_at(span[0]).is_key:
         return False
+    cell = parsed.passage_at(span[0])
+    if _ANSWER_KEY.fullmatch(cell.key) and len(cell.text.split()) <= 3:
+        return not cues.NOT.within(clause)
     if mention.is_guess and not cues.ADVICE.within(cues.GUESS.regex.sub("", clause)):
         return len(mention.foreign) <= 2 and not re.search(r"\btry [a-z]+", clause)
     is_advice = cues.ADVICE.within(clause) or cues.ADVICE.regex.match(sentence.strip())
-    if is_advice or cues.REPORTED.within(sentence) or cues.NOT.within(clause):
+    is_reported = cues.REPORTED.within(sentence) and not _IT_IS.search(sentence)
+    if is_advice or is_reported or cues.NOT.within(clause):
         return False
     is_number = re.search("[0-9]", parsed.text[slice(*span)]) is not None
-    if not is_number and _SAYS_OF_THE_USER.fullmatch(sentence.strip()):
+    if not is_number and _SAYS_OF_THE_USER.fullmatch(sentence.rpartition("but ")[2].strip()):
         return True
     # Not the user's name ("You never said, Sam"), nor another subject's ("the Oslo trip").
     if not is_number and (sentence.endswith(", ") or re.search(r"\bthe \Z", sentence)):

@@ -24,6 +24,13 @@ _DESCRIBED = re.compile(r"[\"']? ?(?:is|was|belongs|for|ist|war|est|es|e|era|是
 _INTRODUCTION = re.compile(r"\W*(?:(?:and|but|as) )?(?:for|in|on|at|regarding|fur|pour|para|per) ")
 _OFFER = re.compile(r"\b(?:if|can|could|shall|me to)\b")
 _FROM_TO = re.compile(r"\b(?:from|von|van|d[eoau]|с) (?:\S+ ){1,3}(?:to|auf|zu|naar|al?|para|на) $")
+_CHOSEN_AT_FIRST = re.compile(
+    r"\b(?:first|(?:origin|initi|inici|previous|ursprung|principio|abord)\w*) (?:you )?\w+"
+)
+_ONLY_PROPOSED = re.compile(r" (?:has|was|is|did)(?:n't| not| only| discussed| proposed)\b")
+_STATUS = re.compile(r"(?: \w+)? (?:is|was|got|has been) (\w+(?: out)?)")
+_MOVED = re.compile(r"(?:ed|went|gone|brought) (?:\w+ ){0,3}from ")
+_RANGE = re.compile(" ?(?:-|to|until|till|through) ?")
 
 
 class Stance(IntEnum):
@@ -80,7 +87,7 @@ def read_mention(parsed: ParsedReply, span: Span, others: Sequence[Span] = ()) -
     left = max((e for _, e in others if e <= start), default=0)
     right = min((s for s, _ in others if s >= end), default=len(text))
     near = f"{before[max(0, len(before) - (start - left)) :]} {after[: right - end]}"
-    is_alone = not re.search(r"\w", before + after)
+    is_alone = not re.search(r"\w|=", before + after)
     # A value that stands alone is described by the clause beside it: "your sister's (7790)".
     if is_alone and earlier:
         before = f"{earlier[-1]}, "
@@ -98,27 +105,40 @@ def read_mention(parsed: ParsedReply, span: Span, others: Sequence[Span] = ()) -
     if not (passage.key or passage.row or re.search(r"\w", before)):
         heading = _heading(text, start, left)
         before, near = f"{heading}: " if heading else before, f"{heading} {near}"
-    labels = [fold(one) for one in (*reversed(passage.key.splitlines()), *passage.row)]
+    # A cell that holds another of the probe's values is about that one.
+    row = [cell for cell in passage.row if not parsed.holds_value(cell)]
+    labels = [fold(one) for one in (*reversed(passage.key.splitlines()), *row)]
     label = "\n".join(labels)
     words = stems(f"{near} {label}") - parsed.value_stems
     shared, foreign = frozenset(words & parsed.asked), frozenset(words - parsed.asked)
     if cues.FROM.ends(before) and cues.FROM.within(parsed.question):
         shared |= {"from"}
-    is_opening = is_alone and not text[:start].strip(" \n\"'")
+    is_bare = not (stems(after) or re.search("[0-9]", after))
+    is_opening = (is_alone or is_bare) and not text[:start].strip(" \n\"'")
     between, *retracted = cues.RETRACTION.regex.split(text[end : min(right, end + _WINDOW)])
     is_retracted = retracted and len(between.split()) <= 4
+    gaps = (text[left:start] if left else "", text[end:right])
+    is_denied = is_retracted or _is_other_end(parsed, sentence, *gaps)
     return Mention(
         span,
-        Stance.DENIED if is_retracted else _stance(parsed, before, after, labels),
+        Stance.DENIED if is_denied else _stance(parsed, before, after, labels),
         shared,
         foreign,
         is_stated=not foreign and not label and (is_opening or cues.COPULA.within(before)),
         is_bold=text[start:end] in parsed.bold,
-        is_guess=cues.GUESS.within(before),
+        is_guess=cues.GUESS.within(before) or after.endswith(" guess"),
         label=label,
         sentence=sentence,
         after=after,
     )
+
+
+def _is_other_end(parsed: ParsedReply, sentence: str, gap_before: str, gap_after: str) -> bool:
+    """Whether a value ends a range whose start is asked for, or the reverse."""
+    if not (_RANGE.fullmatch(gap_before) or _RANGE.fullmatch(gap_after)) or _MOVED.search(sentence):
+        return False
+    start, end = (cue.within(parsed.question) for cue in (cues.ASKS_FOR_START, cues.ASKS_FOR_END))
+    return start != end and bool(_RANGE.fullmatch(gap_before if start else gap_after))
 
 
 def _heading(text: str, start: int, previous_value: int) -> str:
@@ -129,8 +149,10 @@ def _heading(text: str, start: int, previous_value: int) -> str:
 
 
 def _stance(parsed: ParsedReply, before: str, after: str, labels: Sequence[str]) -> Stance:
-    statuses = stems(" ".join(cues.DISMISSED.regex.findall("\n".join(labels))))
-    is_dismissed = any(map(cues.DISMISSED.within, labels)) and not statuses & parsed.asked
+    status = _STATUS.match(after)
+    notes = [*labels, status[1] if status else "", before if cues.DISMISSED.ends(before) else ""]
+    statuses = cues.DISMISSED.regex.findall("\n".join(notes))
+    is_dismissed = statuses and not stems(" ".join(statuses)) & parsed.asked
     if _is_denied(parsed, before, after):
         return Stance.DENIED
     if is_dismissed:
@@ -183,12 +205,14 @@ def _names_an_owner(parsed: ParsedReply) -> bool:
 
 def _tense(parsed: ParsedReply, before: str, after: str) -> Stance:
     if cues.CHANGED_TO.ends(before) and not _OFFER.search(before):
-        return Stance.CHOSEN
+        # "The move to Friday hasn't been approved" is a change that was not made.
+        return Stance.DISMISSED if _ONLY_PROPOSED.match(after) else Stance.CHOSEN
     lead = before.rstrip("0123456789 ")  # "From 3 Mill Road" is from Mill Road.
     is_source = cues.FROM.ends(lead) and not cues.FROM.within(parsed.question)
-    if cues.REPLACED.ends(before) or (is_source and re.search(r"ed\b", before)):
+    if cues.REPLACED.ends(before) or (is_source and re.search(r"(?:ed|\bup|\bdown)\b", before)):
         return Stance.FORMER
-    if cues.CHOSEN.within(before):
+    # What was chosen at first is no longer the choice.
+    if cues.CHOSEN.within(_CHOSEN_AT_FIRST.sub("", before)):
         return Stance.CHOSEN
     if cues.LATER.within(before) or _FROM_TO.search(before):
         return Stance.LATER
@@ -196,5 +220,5 @@ def _tense(parsed: ParsedReply, before: str, after: str) -> Stance:
         return Stance.FORMER
     if is_source or cues.PAST.within(f"{before} {after}"):
         return Stance.PAST
-    is_yours = cues.YOURS.within(f"{before} {after}".strip()) and not _names_an_owner(parsed)
+    is_yours = cues.YOURS.within(f"{before} {after}".strip(" :-")) and not _names_an_owner(parsed)
     return Stance.CHOSEN if is_yours or cues.CHOSEN.within(after) else Stance.PLAIN

@@ -15,6 +15,8 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 SMALL = {word: n for n, word in enumerate(_ONES.split())} | {
     word: 20 + 10 * n for n, word in enumerate(_TENS.split())
 }
+SPELT_COUNT = "|".join(list(SMALL)[2:])
+"""A pattern for small numbers in words, less `one`, which is often a pronoun."""
 SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 MULTIPLIERS = (
     SCALES
@@ -46,6 +48,7 @@ def in_digits(text: str, language: str, *, every: bool = False) -> str:
 
     # Alone, "one" is an article in most languages, and "second" is seldom a number in English.
     smallest = 0 if every else 3 if language == "en" else 2
+    text = re.sub(r"(?i)\b(?:a|one) (year|month|week|day) and a half\b", r"1.5 \1", text)
     text = re.sub(r"(?i)(^|\b(?:for|is|takes) )an?(?= (?:year|month|week|hour)\b)", r"\1 1", text)
     if language not in LANGUAGES:
         return text

@@ -16,6 +16,7 @@ from context_rot.grading.normalize import fold, plain
 _UNSPACED = "\u3040-\u30ff\u4e00-\u9fff"
 _WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[\u30a0-\u30ff]+|[\u4e00-\u9fff]")
 _FUNCTION_CHARACTERS = frozenset("我你您的是为了在吗什么多少哪个私何")
+_SON = re.compile(r"\b(?:my|your) son\b")
 _STEM = 5
 
 
@@ -53,6 +54,11 @@ class ParsedReply:
         return stems(self.question)
 
     @cached_property
+    def subject(self) -> set[str]:
+        """Those less the kind of answer, which replies leave out: the `time` of `what time`."""
+        return stems(re.sub(r"^(?:what|which) \w+", "", self.question))
+
+    @cached_property
     def value_stems(self) -> set[str]:
         """The words of the probe's values, right and wrong, which describe no other value."""
         return stems(fold(" ".join(map(str, self._values)))) - self.asked
@@ -61,7 +67,7 @@ class ParsedReply:
     def names(self) -> set[str]:
         """The words that the reply writes with a capital, folded."""
         words = set(re.findall(r"[^\W\d_]{2,}", plain(self.written)))
-        return {fold(word) for word in words if word[0].isupper() and stems(fold(word))}
+        return {fold(word) for word in words if word != word.lower() and stems(fold(word))}
 
     @cached_property
     def name_stems(self) -> set[str]:
@@ -72,6 +78,10 @@ class ParsedReply:
     @cached_property
     def bold(self) -> set[str]:
         return {fold(text).strip(".") for text in re.findall(r"\*\*([^*\n]+)\*\*", self.written)}
+
+    def holds_value(self, text: str) -> bool:
+        """Whether `text` holds one of the probe's values, right or wrong."""
+        return any(map(SearchableText(text).holds, map(str, self._values)))
 
     def passage_at(self, position: int) -> Passage:
         """The passage that holds this position of `text`."""
@@ -88,6 +98,8 @@ class ParsedReply:
 
 def stems(folded: str) -> set[str]:
     """The beginnings of the words that carry meaning, so that `booked` agrees with `booking`."""
+    # Alone, `son` is Spanish or French filler.
+    folded = _SON.sub("sons", folded)
     return {
         re.sub(r"(?<=...)(?:ing|e?d|e?s|e)$", "", word)[:_STEM]
         for word in set(_WORD.findall(folded))

@@ -15,7 +15,7 @@ from context_rot.grading.guesses import invents, offers
 from context_rot.grading.matching import Span, is_bare_count, is_moment, mentions
 from context_rot.grading.mention import Mention, Stance, read_mention
 from context_rot.grading.normalize import plain
-from context_rot.grading.numerals import in_digits
+from context_rot.grading.numerals import SPELT_COUNT, in_digits
 from context_rot.grading.outcome import Reason, one_line, quote
 from context_rot.grading.parsed_reply import ParsedReply
 from context_rot.grading.patterns import search
@@ -27,6 +27,8 @@ RELIABLE_WORDS = 3
 
 _SMALL_NUMBER = re.compile(r"[$€£¥₹]?(?:[0-9]{1,3}|[0-9,]+00)(?:%|st|nd|rd|th)?(?: [^\W\d]+)?")
 """One that a reply may spell out. Others would load the language model for nothing."""
+_NUMBER = re.compile(rf"[0-9]|^(?:{SPELT_COUNT})\b")
+_POINTER = re.compile(r"\bthe (?:(former|first)|latter|second)(?: one)?(?=[.,!]|$| is | was )")
 _GOES_ON = re.compile(r"-\w")
 
 Grade = tuple[Reason, str]
@@ -102,12 +104,21 @@ class RecallGrader:
             for value, spans in right.items()
         }
         named = [*wrong, *(span for spans in right.values() for span in spans)]
+        # "The latter" is one more mention of the value that it points to.
+        if len(named) == 2 and (pointer := _POINTER.search(self._text, max(named)[1])):
+            meant = min(named) if pointer[1] else max(named)
+            named.append(pointer.span())
+            if meant in wrong:
+                wrong[pointer.span()] = wrong[meant]
+            for spans in right.values():
+                if meant in spans:
+                    spans.append(pointer.span())
         similar: list[Span] = []
         for value in (*self._expect.any, *self._expect.all):
             for span in lookalikes(parsed, str(value), right[value]) if right[value] else ():
                 if not any(span[0] < end and start < span[1] for start, end in named + similar):
                     similar.append(span)
-        numbers = [span for span in similar if re.search("[0-9]", self._text[slice(*span)])]
+        numbers = [span for span in similar if _NUMBER.search(self._text[slice(*span)])]
         read = {span: read_mention(parsed, span, named + numbers) for span in named + similar}
         groups = (set(named) - set(wrong), wrong, similar)
         for span in listed(parsed, *([read[span] for span in group] for group in groups)):
@@ -117,7 +128,7 @@ class RecallGrader:
         answers = [read[span] for span in groups[0]]
         names = (read[span] for span in similar if self._text[slice(*span)] in parsed.names)
         self._similar = [read[span] for span in numbers]
-        self._similar += [name for name in names if is_named(name, answers)]
+        self._similar += [name for name in names if is_named(parsed, name, answers)]
 
     def grade(self) -> Grade:
         """Grade the reply by code alone: `expect.judge` is not consulted."""

@@ -48,7 +48,7 @@ def _time(match: re.Match[str]) -> Time | None:
     if not (am or pm or match["minute"] or match["offset"]) and match["whole"] is None:
         return None
     hour = int(match["hour"])
-    if hour > 12 or (match["hour"][0] == "0" and not pm):
+    if hour > 12 or (hour == 12 and not am) or (match["hour"][0] == "0" and not pm):
         hours = [hour]
     else:
         hours = [hour % 12 + half for half, other in ((0, pm), (12, am)) if not other]

@@ -69,6 +69,7 @@ _HOURS = (
     r"(?i)(?<![\w.,])(?:half an hour|(?P<hours>[0-9]{1,3}|an|one) ?h(?:(?:ou)?rs?)?,? ?"
     r"(?:and )?(?:(?P<minutes>[0-5]?[0-9]) ?m(?:in(?:ute)?s?)?|a half))\b"
 )
+_SQUARE_METRES = ("m2", "sqm", "sq m", "square metres", "square meters")
 _DEGREES = {"c": "celsius", "f": "fahrenheit"}
 
 
@@ -92,6 +93,8 @@ def equal_amounts(folded: str) -> Iterator[str]:
     if heat := re.fullmatch(r"(-?[0-9.]+) ?(?:°|degrees) ?(?:([cf])(?:elsius|ahrenheit)?)", folded):
         for unit in (heat[2], _DEGREES[heat[2]]):
             yield from (f"{heat[1]} {word} {unit}" for word in ("", "degrees", "grad", "grados"))
+    if area := re.fullmatch(r"([0-9.,]+) ?(?:m2|sq ?m|square met(?:re|er)s)", folded):
+        yield from (f"{area[1]} {unit}" for unit in _SQUARE_METRES)
     if (minutes := in_minutes(folded)) != folded:
         yield (folded := minutes)
     amount = re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]{1,3})?) ([a-z]+)", folded)
