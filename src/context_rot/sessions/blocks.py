@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from context_rot.core.chat import ToolCall
-from context_rot.core.untyped_json import as_dict, as_str, as_text, dig, first, unpacked
+from context_rot.core.untyped_json import as_dict, as_str, as_text, children, dig, first, unpacked
 from context_rot.sessions.model import Json, MalformedError, Turn
 from context_rot.sessions.roles import folded
 
@@ -44,10 +44,21 @@ _MARKERS = {"cachepoint", "stepstart", "thoughtsignature"}
 _KEYED = {*_NOUNS, *_CALL, *_RESULT, "executablecode", "codeexecutionresult", "cachepoint"}
 _TYPE_KEYS = ("type", "content_type", "block_type", "part_kind", "$type", "kind")
 _CALL_IDS = (
-    *("call_id", "callId", "tool_use_id", "tool_call_id", "toolUseId", "toolCallId", "id", "ref"),
+    *("call_id", "callId", "tool_use_id", "tool_call_id", "toolUseId", "toolCallId", "callID"),
+    *("id", "ref"),
 )
-TOOL_NAMES = ("name", "toolName", "tool_name", "function_name", "functionName", "tool")
-TOOL_INPUTS = ("arguments", "args", "input", "parameters", "tool_kwargs", "tool_input", "tool_args")
+TOOL_NAMES = (
+    *("name", "toolName", "tool_name", "function_name", "functionName", "tool", "apiName"),
+    "actionName",
+)
+_ARGUMENTS = (
+    *("arguments", "args", "tool_kwargs", "tool_input", "tool_args", "toolInput"),
+    *("input_parameters", "inputParameters"),
+)
+TOOL_INPUTS = (*_ARGUMENTS, "input", "parameters")
+_OWN_RESULTS = ("result", "output", "errorText", "toolOutput", "tool_output", "observation")
+_WRAPPERS = ("tool_call", "toolInvocation", "toolCall", "toolResult", "state")
+_MAX_STEP_DEPTH = 4
 _OUTPUTS = ("content", "response", "result", "output", "responseData", "errorText", "error")
 _PLAIN_NAME = re.compile(r"[\w.-]{1,40}", re.A)
 
@@ -153,10 +164,11 @@ def result_turn(content: Any, call_id: str = "", name: str = "") -> Turn:
 def _kind(block: Json) -> tuple[str, Any]:
     """The block's type, with case and separators folded away, and its body."""
     if kind := as_str(first(block, *_TYPE_KEYS)):
-        # Semantic Kernel's types are `TextContent` and so on. LibreChat and AI SDK 4 nest a call.
+        # Semantic Kernel's types are `TextContent` and so on.
         name = folded(kind.removesuffix("Content"))
-        inner = first(block, "tool_call", "toolInvocation") if name in _CALL else None
-        return name, as_dict(inner) or block
+        if name == "tool" and isinstance(block.get("state"), dict):
+            name = "toolcall"
+        return name, _opened(block) if name in _CALL or name in _RESULT else block
     for key, body in block.items():
         if isinstance(body, dict) and folded(key) in _KEYED:
             return folded(key), body
@@ -168,6 +180,28 @@ def _kind(block: Json) -> tuple[str, Any]:
     if {"call_id", "content"} <= block.keys():
         return "toolresult", block
     return ("thoughtsignature" if first(block, "thoughtSignature") else ""), block
+
+
+def _opened(block: Json) -> Json:
+    """A call or a result, with the fields that chat interfaces nest in it or in its `value`."""
+    if not (inner := as_dict(first(block, *_WRAPPERS))):
+        return block
+    if "value" in inner:
+        inner = {"output": inner["value"]} if "toolResult" in block else as_dict(inner["value"])
+    failed = {"errorText": inner["error"]} if "error" in inner else {}
+    return {key: block[key] for key in ("id", "callID", "tool") if key in block} | failed | inner
+
+
+def calls_within(value: Any, depth: int = 0) -> list[Any]:
+    """The calls that an application lists beside a reply, under whatever name it gives them."""
+    if isinstance(value := unpacked(value), dict):
+        body = as_dict(value.get("function")) or value
+        if depth and as_str(first(body, *TOOL_NAMES)) and first(body, *_ARGUMENTS) is not None:
+            return [value]
+    elif not isinstance(value, list):
+        return []
+    inner = (child for _, child in children(value) if depth < _MAX_STEP_DEPTH)
+    return [call for child in inner for call in calls_within(child, depth + 1)]
 
 
 def _is_known(value: Any) -> bool:
@@ -210,10 +244,12 @@ def _read_block(block: Any) -> list[Part]:
 def read_call_block(body: Any) -> list[Part]:
     """A call, and its result if the block holds that too, as chat interfaces' blocks do."""
     call = read_call(body)
-    held = {key: body[key] for key in ("output", "result", "errorText") if key in body}
-    if first(held, *held) is None and body.get("state") not in ("result", "output-available"):
+    output = first(body, *_OWN_RESULTS)
+    if output is None and "function" in body:
+        output = body.get("content")
+    if output is None and body.get("state") not in ("result", "output-available"):
         return [call]
-    return [call, read_result(held)._replace(call_id=call.id, name=call.name)]
+    return [call, read_result({"output": output})._replace(call_id=call.id, name=call.name)]
 
 
 def _read_nested(kind: str, block: Json) -> list[Part]:

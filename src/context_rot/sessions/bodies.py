@@ -18,14 +18,14 @@ _LISTS = (
     *("messages", "contents", "input", "traj", "history", "conversation", "conversations"),
     *("chat_history", "chat_messages", "turns", "transcript", "dialog", "dialogue", "chat"),
     *("prompt", "items", "trajectory", "data"),
-    *("chatHistory", "message_history", "messagesTree", "Messages"),
+    *("chatHistory", "message_history", "messagesTree", "Messages", "transcript_with_tool_calls"),
 )
 _REQUESTS = (
     *("request", "request_body", "requestBody", "body", "responses_create_params", "params"),
     *("kwargs", "input", "inputs", "inputBodyJson", "modelInput", "payload", "data", "json"),
     *("chat", "conversation", "llm_context", "values", "channel_values"),
 )
-RESPONSES = (
+_RESPONSES = (
     *("response", "response_body", "responseBody", "output", "outputs", "outputBodyJson"),
     *("modelOutput", "completion", "body", "result", "reply", "answer"),
 )
@@ -76,6 +76,13 @@ def find_request(value: Any, depth: int = 0) -> tuple[Json, list[Any]] | None:
     return None
 
 
+def response_in(value: Any) -> Any:
+    """The response that a record holds beside its request."""
+    if "choices" in as_dict(value) or "candidates" in as_dict(value):
+        return value
+    return first(value, *(key for key in _RESPONSES if key not in ("body", "result")))
+
+
 def find_reply(value: Any, depth: int = 0) -> list[Any]:
     """The messages within a response. Of several choices, the first."""
     value = unpacked(value)
@@ -100,7 +107,7 @@ def find_reply(value: Any, depth: int = 0) -> list[Any]:
         "message",
         "messages",
         "content",
-        *RESPONSES,
+        *_RESPONSES,
     ):
         if key in as_dict(value) and (found := find_reply(value[key], depth + 1)):
             return found
@@ -116,7 +123,8 @@ def read_model_call(request: Any, response: Any, line: int, notes: Diagnostics) 
     # Langfuse's LangChain handler logs each tool's declaration as a message.
     declared = [raw["content"] for raw in listed if _is_declaration(raw)]
     listed = [raw for raw in listed if not _is_declaration(raw)]
-    sent = _read_list(listed, as_str(dig(body, "history", "currentId")), line, notes)
+    current = as_str(dig(body, "history", "currentId") or body.get("headId"))
+    sent = _read_list(listed, current, line, notes)
     system = first(settings, *_SYSTEM)
     if text := join_text(read_parts(first(system, "parts") or system)):
         sent.insert(0, Turn("system", text))
@@ -146,7 +154,7 @@ def _messages_under(key: str, body: Json) -> list[Any]:
     held = unpacked(body[key])
     if key == "messagesTree":
         return _flattened(as_list(held))
-    listed = _message_list(held)
+    listed = [held] if key == "messages" and is_message(held) else _message_list(held)
     if key not in _HISTORIES:
         return listed
     listed = listed or _from_pairs(as_list(held))
@@ -176,7 +184,7 @@ def _read_list(listed: list[Any], current: str, line: int, notes: Diagnostics) -
         return read_messages(listed, line, notes)
     unheard = Diagnostics("")  # A list has an order of its own, so an odd time is no loss.
     entries = [
-        entry_of(as_dict(raw), _layout(raw), read_messages([raw], line, notes), line, unheard)
+        entry_of(_fields(raw), _layout(raw), read_messages([raw], line, notes), line, unheard)
         for raw in listed
     ]
     times = [entry.time[:2] for entry in entries if entry.time]
@@ -189,7 +197,13 @@ def _read_list(listed: list[Any], current: str, line: int, notes: Diagnostics) -
 
 
 def _layout(raw: Any) -> Layout:
-    return layout_of(tuple(as_dict(raw)), USUAL_COLUMNS)
+    return layout_of(tuple(_fields(raw)), USUAL_COLUMNS)
+
+
+def _fields(raw: Any) -> Json:
+    """A list's member, with the id of the message in it if it has none of its own."""
+    inner = dig(raw, "message", "id")
+    return {**raw, "id": raw.get("id", inner)} if inner else as_dict(raw)
 
 
 def _is_linked(listed: list[Any]) -> bool:
@@ -224,6 +238,8 @@ def _new_part(sent: list[Turn], reply: list[Turn]) -> list[Turn]:
     """The reply without the copy of the input that an agent's output often begins with."""
     asked = [(turn.role, turn.text) for turn in sent if turn.role != "system"]
     said = [turn for turn in reply if turn.role != "system"]
+    if len(said) == 1 and sent[-1:] == said:
+        return []  # A transcript may stand beside its own last reply.
     repeats = [(turn.role, turn.text) for turn in said[: len(asked)]] == asked
     return said[len(asked) :] if repeats else said
 

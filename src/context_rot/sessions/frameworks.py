@@ -25,10 +25,14 @@ def plain_message(raw: Any) -> Any:
         return raw
     if "Role" in raw:
         raw = _camel_case(raw)
-    if "content" not in raw and first(raw.get("message"), "content", "parts") is not None:
+    if "content" not in raw and first(raw.get("message"), "content", "parts", "role") is not None:
         return {"role": role_name(raw), **raw["message"]}
+    if "arguments" in raw and raw.get("type") == "ActionExecutionMessage":
+        return {"content": "", **raw, "role": "tool_call"}  # CopilotKit
     if "role" not in raw:
         return _with_role(raw)
+    if raw.get("isThought") is True:
+        return {"role": "assistant", "content": "", "thinking": True}
     if "childrenIds" in raw and raw["role"] == "assistant":
         return {**raw, "content": as_list(raw.get("output")) or _from_details(raw.get("content"))}
     return raw
@@ -40,6 +44,10 @@ def _with_role(raw: Json) -> Json:
         return {"role": as_str(raw["id"][-1]), **as_dict(raw.get("kwargs"))}
     if "content" in as_dict(raw.get("data")):
         return {"type": raw.get("type"), **raw["data"]}
+    if "actionExecutionId" in raw:
+        return {**raw, "role": "tool", "tool_call_id": raw["actionExecutionId"]}
+    if "parts" in raw and "role" in as_dict(raw.get("info")):
+        return {**raw, "role": raw["info"]["role"]}
     if "parts" in raw and (role := _PYDANTIC_AI_ROLES.get(folded(raw.get("kind")))):
         return {**raw, "role": role}
     if (

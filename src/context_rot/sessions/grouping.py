@@ -8,7 +8,7 @@ from typing import Any
 
 from context_rot.config.columns import USUAL_COLUMNS, Columns
 from context_rot.core.errors import InputError, Where, suggest
-from context_rot.core.untyped_json import as_dict, as_str, first
+from context_rot.core.untyped_json import as_dict, as_str, dig, first
 from context_rot.sessions.columns import METADATA, Layout, layout_of, missing_columns
 from context_rot.sessions.messages import is_message, read_messages
 from context_rot.sessions.model import Diagnostics, Json, TableRow, Transcript
@@ -55,6 +55,10 @@ class RowGroups:
             messages, purposes = row_messages(row, layout, self._named)
         if "user" in purposes:
             self._exchange = tuple(map(layout.first, purposes))
+            if isinstance(dig(messages[0], "content"), dict):
+                self._notes.warn(
+                    line, f"found no text in `{self._exchange[0]}`, so its JSON is sent"
+                )
         if not messages:
             self._notes.warn(line, _why_unread(layout))
             return

@@ -13,6 +13,7 @@ from context_rot.sessions.blocks import (
     LeftOut,
     Part,
     Text,
+    calls_within,
     join_text,
     left_out,
     read_call,
@@ -160,7 +161,7 @@ def _with_extras(raw: Json, parts: list[Part]) -> list[Part]:
     holders = (raw, as_dict(first(raw, "additional_kwargs", "metadata")))
     found = (calls for held in holders for calls in map(held.get, CALL_KEYS) if calls)
     results = [read_result(as_dict(result)) for result in as_list(first(raw, *_RESULT_LISTS))]
-    if not (listed := unpacked(next(found, None))):
+    if not (listed := unpacked(next(found, None)) or _steps(raw, parts)):
         return [*results, *parts, *extras]
     # LangChain lists again the calls that Anthropic's content blocks already hold.
     known = {part.id for part in parts if isinstance(part, ToolCall)}
@@ -169,6 +170,13 @@ def _with_extras(raw: Json, parts: list[Part]) -> list[Part]:
     if any(isinstance(part, Turn) for part in calls):
         return [*calls, *parts, *extras]  # The text was written after the results came back.
     return [*parts, *extras, *calls]
+
+
+def _steps(raw: Json, parts: list[Part]) -> list[Any]:
+    """The calls in the message's other fields, unless its content holds its calls."""
+    if any(isinstance(part, ToolCall) for part in parts):
+        return []
+    return calls_within({key: value for key, value in raw.items() if key not in _BODY_KEYS})
 
 
 def _documents(raw: Json) -> tuple[Document, ...]:

@@ -1,17 +1,22 @@
 """Finds the conversations and rows inside a record, whatever wraps them."""
 
+import re
 from typing import Any, NamedTuple
 
 from context_rot.config.columns import Columns
 from context_rot.core.untyped_json import as_dict, as_list, as_str, first, unpacked
-from context_rot.sessions.bodies import find_request
+from context_rot.sessions.bodies import find_reply, find_request
 from context_rot.sessions.columns import layout_of
 from context_rot.sessions.grouping import session_of
 from context_rot.sessions.messages import is_message
+from context_rot.sessions.model import Json
+from context_rot.sessions.roles import folded, role_name
 from context_rot.sessions.rows import is_row
 from context_rot.sessions.stored import plain_rows
 
 _MAX_WRAPPERS = 6
+_REQUEST = re.compile("(request|input|prompt|kwarg|param)(s|body|messages|value)?$")
+_RESPONSE = re.compile("(response|output|completion)(s|body|messages|value|choices)?$")
 
 
 class Payload(NamedTuple):
@@ -25,6 +30,8 @@ class Payload(NamedTuple):
     title: str = ""
     is_copy: bool = False
     """Whether it is only one agent's view of a conversation that another payload holds."""
+    is_only_member: bool = False
+    """Whether it is all that its object holds, unlike a conversation in a store of many."""
 
 
 def payloads_of(value: Any, named: Columns) -> list[Payload]:
@@ -42,6 +49,8 @@ def _within(outer: Payload, named: Columns, depth: int) -> list[Payload]:
         if not labelled or len({session_of(raw, named) for raw in found[1]} - {""}) < 2:
             return [outer]
         value = found[1]  # A page of a table of messages.
+    if call := _model_call(value):
+        return [outer._replace(value=call)]
     if depth > _MAX_WRAPPERS:
         return []
     if isinstance(value, list):
@@ -59,18 +68,24 @@ def _in_mapping(outer: Payload, named: Columns, depth: int) -> list[Payload]:
     title = as_str(first(value, "title", "name")) or outer.title
     scope = f"{outer.scope}/{id(value)}"
     written = {key: value[key] for key in layout_of(tuple(value), named).columns["time"][:1]}
+    alone = sum(isinstance(child, dict) for child in value.values()) == 1
     payloads: list[Payload] = []
     keyed: list[Payload] = []
     for key, child in (threads or value).items():
         if isinstance(child := unpacked(child), list | dict):
             inner = Payload(child, False, f"{scope}/{key}", session, title)
             found = _within(inner, named, depth + 1)
-            if not (found and found[0].is_row and found[0].scope == inner.scope) or as_list(child):
+            if len(found) != 1 or found[0].scope != inner.scope or as_list(child):
                 payloads += found
-            else:
-                row = found[0].value  # A logger puts the time on the envelope around it.
-                timed = row if layout_of(tuple(row), named).columns["time"] else {**written, **row}
+                continue
+            own = found[0].value  # A logger puts the time on the envelope around it.
+            timed = own if layout_of(tuple(own), named).columns["time"] else {**written, **own}
+            if found[0].is_row:
                 keyed.append(found[0]._replace(value=timed, scope=scope))
+            else:
+                payloads.append(found[0]._replace(value=timed, is_only_member=alone))
+    if len(keyed) == 1 and _opens(keyed[0].value, payloads):
+        return [payloads[0]._replace(value=[keyed[0].value, *_listed(payloads[0])])]
     # Rows keyed by their own ids, as Firebase keeps them, belong together. A lone object with an
     # `input` and an `output` is more likely a program's settings.
     if (
@@ -81,3 +96,28 @@ def _in_mapping(outer: Payload, named: Columns, depth: int) -> list[Payload]:
         payloads += keyed
     views = value.keys() - threads.keys() if threads and payloads else ()
     return payloads + [Payload(None, is_copy=True) for _ in views]
+
+
+def _model_call(value: Any) -> Json | None:
+    """The record with its request and response under the usual keys, if it prefixes their names."""
+    if not (answers := [key for key in as_dict(value) if _RESPONSE.search(folded(key))]):
+        return None
+    sent = [key for key in value if key not in answers and find_request(value[key])]
+    if len(sent) != 1 or not _REQUEST.search(folded(sent[0])):
+        return None
+    response = next(filter(find_reply, map(value.get, answers)), None)
+    return {**value, "request": value[sent[0]], "response": response}
+
+
+def _opens(row: Any, others: list[Payload]) -> bool:
+    """Whether this is a ticket's first message, which help desks keep apart from the replies."""
+    if len(others) != 1 or not (listed := _listed(others[0])) or not is_message(row):
+        return False
+    roles = [role_name(as_dict(raw)) for raw in (row, listed[0])]
+    return roles == ["user", "assistant"] and all(
+        first(raw, "id") != row.get("id") for raw in listed
+    )
+
+
+def _listed(payload: Payload) -> list[Any]:
+    return (find_request(payload.value) or ({}, []))[1]

@@ -25,6 +25,7 @@ ROLE_NAMES = tuple(_ALIASES)
 
 ROLE_KEYS = ("role", "from", "sender", "speaker", "author", "type", "messageType", "message_type")
 _USER_FLAGS = ("isCreatedByUser", "is_user", "isUser")
+_BOT_FLAGS = ("isBot", "is_bot", "bot")
 _ENDINGS = ("chunk", "message", "response", "reply", "api")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 
@@ -69,4 +70,7 @@ def role_name(message: Json) -> str:
 
 
 def _label(value: Any) -> str:
-    return as_str(first(value, "role", "label", "value", "type") or value)
+    label = first(value, "role", "label", "value", "type")
+    if not label and isinstance(is_bot := first(value, *_BOT_FLAGS), bool):
+        return "bot" if is_bot else "user"
+    return as_str(label or value)

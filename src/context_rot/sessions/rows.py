@@ -4,8 +4,8 @@ from typing import Any
 
 from context_rot.config.columns import USUAL_COLUMNS, Columns
 from context_rot.core.chat import Role
-from context_rot.core.untyped_json import as_dict, as_str, first, unpacked
-from context_rot.sessions.blocks import TOOL_INPUTS, stored_content
+from context_rot.core.untyped_json import as_dict, as_list, as_str, first, unpacked
+from context_rot.sessions.blocks import TOOL_INPUTS, calls_within, stored_content
 from context_rot.sessions.bodies import find_reply, find_request
 from context_rot.sessions.columns import Layout, find_column, layout_of
 from context_rot.sessions.messages import is_message
@@ -34,11 +34,12 @@ def row_messages(row: Json, layout: Layout, named: Columns) -> tuple[list[Any], 
     """The row's messages for the message reader, and the purposes of the text columns read."""
     role = _role(row, layout, named)
     if layout.has_exchange and _is_exchange(row, role, layout, named):
-        asked, answered = row[layout.first("user")], row[layout.first("assistant")]
+        asked, answered = (_cell(row, layout.first(side)) for side in ("user", "assistant"))
         question, *replies = exchange_messages(asked, answered)
-        if (calls := unpacked(row.get(layout.first("tool_calls")))) and isinstance(calls, list):
-            named_calls = [call for call in map(_with_result, calls) if isinstance(call, dict)]
-            replies.insert(0, {"role": "assistant", "tool_calls": named_calls})
+        calls = as_list(unpacked(row.get(layout.first("tool_calls")))) or _steps(row, layout)
+        if calls := [call for call in map(_with_result, calls) if isinstance(call, dict)]:
+            results = unpacked(row.get(layout.first("tool_results")))
+            replies.insert(0, {"role": "assistant", "tool_calls": calls, "tool_results": results})
         return [question, *replies], ("user", "assistant")
     as_logged = not (isinstance(row, TableRow) or named.role or named.content)
     if as_logged and is_message(row):
@@ -59,6 +60,19 @@ def exchange_messages(asked: Any, answered: Any) -> list[Any]:
         {"role": "user", "content": _text_in(asked, "user")},
         *(replies or [{"role": "assistant", "content": _text_in(answered, "assistant")}]),
     ]
+
+
+def _cell(row: Json, column: str) -> Any:
+    """A text column's value. A chain's `inputs` and `outputs` are objects, even in a table."""
+    return unpacked(row[column]) if folded(column) in ("inputs", "outputs") else row[column]
+
+
+def _steps(row: Json, layout: Layout) -> list[Any]:
+    """The calls in the columns that hold no text."""
+    held = {k: v for k, v in row.items() if not isinstance(v, str) or v.startswith(("[", "{"))}
+    for purpose in ("user", "assistant", "content") if held else ():
+        held.pop(layout.first(purpose), None)
+    return calls_within(held) if held else []
 
 
 def _with_result(step: Any) -> Any:
@@ -100,10 +114,11 @@ def _is_exchange(row: Json, role: Role | None, layout: Layout, named: Columns) -
 
 def _role(row: Json, layout: Layout, named: Columns) -> Role | None:
     columns = layout.columns["role"]
-    speaker = folded(as_str(row[columns[0]])) if columns else ""
+    who = row[columns[0]] if columns else ""
+    speaker = folded(as_str(first(who, "username", "name") or who))
     if named.assistant_role and speaker:
         is_assistant = speaker == folded(named.assistant_role)
-        return "assistant" if is_assistant else known_role(speaker) or "user"
+        return "assistant" if is_assistant else known_role(who) or "user"
     for purpose in ("by_user", "by_assistant") if not named.role else ():
         flag = _FLAGS.get(str(row.get(layout.first(purpose))).lower())
         if flag is not None and "role" not in row:
@@ -131,6 +146,8 @@ def _message(row: Json, role: Role, layout: Layout) -> Json:
         content = fields["tool_output"] or content
     elif not fields["tool_name"]:
         fields["tool_output"] = None
+    if role == "assistant" and not (fields["tool_name"] or fields["tool_calls"]):
+        fields["tool_calls"] = _steps(row, layout) or None
     label = "tool_call" if role == "assistant" and fields["tool_name"] else role
     filled_in = {key: value for key, value in fields.items() if value is not None}
     return {"role": label, "content": stored_content(content), **filled_in}

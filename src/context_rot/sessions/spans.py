@@ -6,6 +6,7 @@ from typing import Any
 
 from context_rot.core.untyped_json import as_dict, as_list, as_str, dig, first, unpacked
 from context_rot.sessions.model import Json
+from context_rot.sessions.stored import ATTRIBUTE_COLUMN, from_python, plain_rows
 
 _CONTAINERS = (
     *("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans"),
@@ -27,15 +28,17 @@ class Span:
 
 
 def find_spans(value: Any) -> Iterator[Span]:
-    if isinstance(value, list):
+    if isinstance(value := plain_rows(value, is_record=False), list):
         for member in value:
             yield from find_spans(member)
     elif isinstance(value, dict):
         inner = [value[key] for key in _CONTAINERS if isinstance(value.get(key), dict | list)]
         if inner:
             yield from find_spans(inner)
-        elif first(value, "attributes", "tags", "eventName") is not None:
+        elif first(value, "attributes", "tags", "eventName") is not None or _columns(value):
             yield _span(value)
+        else:  # A data frame's rows may be keyed by their ids.
+            yield from (_span(row) for row in value.values() if _columns(as_dict(row)))
 
 
 def nested(attributes: Json, prefix: str) -> Any:
@@ -85,7 +88,18 @@ def _span(raw: Json) -> Span:
 
 def _attributes(raw: Json) -> dict[str, Any]:
     held = unpacked(first(raw, "attributes", "tags"))
-    return _pairs(held) if isinstance(held, list) else dict(_flat(as_dict(held), ""))
+    return (_pairs(held) if isinstance(held, list) else dict(_flat(as_dict(held), ""))) | _columns(
+        raw
+    )
+
+
+def _columns(row: Json) -> dict[str, Any]:
+    """The attributes of a span in a data frame, which has a column for each."""
+    return {
+        key.removeprefix(ATTRIBUTE_COLUMN): cell if key.endswith(".value") else from_python(cell)
+        for key, cell in row.items()
+        if key.startswith(ATTRIBUTE_COLUMN) and cell not in (None, "")
+    }
 
 
 def _flat(attributes: Json, prefix: str) -> Iterator[tuple[str, Any]]:

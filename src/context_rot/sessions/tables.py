@@ -1,6 +1,5 @@
 """Reads CSV and TSV, a row at a time, as records keyed by the names in the header."""
 
-import ast
 import csv
 import io
 from collections.abc import Iterator
@@ -13,14 +12,15 @@ from context_rot.core.errors import InputError, Where
 from context_rot.sessions.columns import layout_of, missing_columns
 from context_rot.sessions.model import Diagnostics, Record, TableRow
 from context_rot.sessions.roles import folded
+from context_rot.sessions.stored import ATTRIBUTE_COLUMN, from_python
 
 _SEPARATORS = ",\t;|"
 _ROWS_ABOVE_A_HEADER = 30
 _LONGEST_HEADER = 20_000
 _WHOLE_CONVERSATIONS = {"messages", "conversation", "conversations", "history", "chathistory"}
+_MODEL_ATTRIBUTES = (f"{ATTRIBUTE_COLUMN}llm.", f"{ATTRIBUTE_COLUMN}gen_ai")
 _NULLS = ("NULL", "\\N")
 _LONGEST_CELL = 2**31 - 1
-_LONGEST_PYTHON_LIST = 1_000_000
 
 _Dialect = dict[str, Any]
 
@@ -80,7 +80,8 @@ def _likelihood(names: list[str], named: Columns) -> int:
     """2 for a log's header, 1 for what may be one, and 0 for any other row."""
     layout = layout_of(tuple(names), named)
     keyed = (layout.first("conversation") or layout.first("time")) and layout.first("content")
-    if layout.has_exchange or layout.has_message or keyed:
+    of_spans = any(name.startswith(_MODEL_ATTRIBUTES) for name in names)
+    if layout.has_exchange or layout.has_message or keyed or of_spans:
         return 2
     any_named = len(missing_columns(names, named)) < len(missing_columns([], named))
     return int(any_named or any(folded(name) in _WHOLE_CONVERSATIONS for name in names))
@@ -120,8 +121,6 @@ def _dialect(data: bytes, encoding: str, above: int, separator: str) -> _Dialect
 
 
 def _value(cell: str) -> Any:
-    if cell.startswith("[{'") and "'role'" in cell and len(cell) < _LONGEST_PYTHON_LIST:
-        # pandas writes a list of messages as Python would print it.
-        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            return ast.literal_eval(cell)
+    if cell.startswith("[{'") and "'role'" in cell:
+        return from_python(cell)
     return "" if cell in _NULLS else cell

@@ -11,7 +11,7 @@ from typing import Any
 
 from context_rot.config.columns import USUAL_COLUMNS, Columns
 from context_rot.core.untyped_json import as_dict, as_list, as_str, dig, first, unpacked
-from context_rot.sessions.bodies import RESPONSES, ModelCall, find_request, read_model_call
+from context_rot.sessions.bodies import ModelCall, find_request, read_model_call, response_in
 from context_rot.sessions.columns import layout_of
 from context_rot.sessions.grouping import RowGroups, session_of
 from context_rot.sessions.merging import merge_requests
@@ -28,6 +28,7 @@ from context_rot.sessions.model import (
 )
 from context_rot.sessions.payloads import Payload, payloads_of
 from context_rot.sessions.times import seconds_of
+from context_rot.sessions.updates import join_updates
 
 ROWS = "Rows"
 
@@ -71,22 +72,28 @@ def _calls(
 ) -> Iterator[ModelCall]:
     """The requests and transcripts. The other records go to `rows`."""
     chains = _ResponseChains()
+    for payload, line in join_updates(_payloads(records, named), named, notes):
+        value = payload.value
+        response = None if payload.is_row else response_in(value)
+        if not payload.is_row and (call := read_model_call(value, response, line, notes)):
+            body = (find_request(value) or ({}, []))[0]
+            call = _placed(call, payload, body, bool(response) or "model" in body, named)
+            if not chains.defer(call, body, as_dict(unpacked(response))):
+                yield call
+        elif payload.is_copy:
+            notes.note("left out {} beside the team's conversation", "agent state")
+        elif "record_type" in as_dict(value):  # Early Codex logs mark their state so.
+            notes.left_out(BOOKKEEPING)
+        else:
+            rows.add(as_dict(value), line, payload.scope, payload.session, payload.title)
+    yield from chains.joined(notes)
+
+
+def _payloads(records: Iterable[Record], named: Columns) -> Iterator[tuple[Payload, int]]:
     for number, (record, line) in enumerate(records):
         for payload in payloads_of(record, named) or [Payload(record)]:
-            value, scope = payload.value, payload.scope and f"{number}{payload.scope}"
-            response = None if payload.is_row else _response(value)
-            if not payload.is_row and (call := read_model_call(value, response, line, notes)):
-                body = (find_request(value) or ({}, []))[0]
-                call = _placed(call, payload, body, bool(response) or "model" in body, named)
-                if not chains.defer(call, body, as_dict(unpacked(response))):
-                    yield call
-            elif payload.is_copy:
-                notes.note("left out {} beside the team's conversation", "agent state")
-            elif "record_type" in as_dict(value):  # Early Codex logs mark their state so.
-                notes.left_out(BOOKKEEPING)
-            else:
-                rows.add(as_dict(value), line, scope, payload.session, payload.title)
-    yield from chains.joined(notes)
+            scope = payload.scope
+            yield (payload._replace(scope=f"{number}{scope}") if scope else payload), line
 
 
 def _placed(
@@ -134,12 +141,6 @@ class _ResponseChains:
             for call in reversed(chain.values()):
                 turns += [turn for turn in (*call.sent, *call.reply) if turn.role != "system"]
             yield replace(last, sent=turns, reply=[])
-
-
-def _response(value: Any) -> Any:
-    if "choices" in as_dict(value) or "candidates" in as_dict(value):
-        return value
-    return first(value, *(key for key in RESPONSES if key not in ("body", "result")))
 
 
 def _has_flat_rows(named: Columns, value: Any) -> bool:

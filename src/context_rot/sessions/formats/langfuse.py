@@ -56,7 +56,7 @@ def _rows(value: Any, session: str) -> Iterator[tuple[Json, str]]:
     if not isinstance(value, dict):
         return
     row = as_dict(value.get("trace")) or value
-    session = as_str(first(row, "sessionId", "session_id")) or session
+    session = as_str(first(row, "sessionId", "session_id", "thread_id")) or session
     yield row, session
     inner = first(value, "observations", "traces", "data") or row.get("observations")
     for child in as_list(inner):

@@ -146,6 +146,9 @@ def _openinference(span: Span) -> tuple[Any, Any]:
         as_list(nested(span.attributes, f"llm.{key}"))
         for key in ("input_messages", "output_messages", "tools")
     )
+    if not sent and span.attributes.get("llm.input_messages"):
+        # The messages were cut short or printed as an array, but the bodies are logged too.
+        return span.attributes.get("input.value"), span.attributes.get("output.value")
     request = {
         "messages": [_from_openinference(raw) for raw in sent],
         "tools": [_field(tool, "tool").get("json_schema") for tool in tools],
