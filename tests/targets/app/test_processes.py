@@ -252,6 +252,8 @@ def prepare(turn, history):
     ("name", "listed", "called"),
     [
         *((name, [], False) for name in ("refund", "lookup", "CreateOrder", "send_reply")),
+        ("Checkout", [], False),
+        ("Checkout", ["Checkout"], True),
         *((name, [], True) for name in ("Sentiment", "record_summary", "json")),
         ("refund", ["refund"], True),
     ],
@@ -261,6 +263,7 @@ def test_a_forced_tool_is_called_only_if_it_is_listed_or_formats(tmp_path, name,
 
     assert (run.code == 0, (tmp_path / "called.txt").exists()) == (called, called), run.output
     assert called or "list it under `app.tools`" in " ".join(run.output.split())
+    assert called or f"`{name}`" in run.output
 
 
 def test_a_change_that_mends_a_broken_base_is_not_blocked(tmp_path):

@@ -1,33 +1,58 @@
 """Tells a tool that a request forces in order to get structured output from one that acts.
 
-They look alike in a request, apart from their names. So a forced tool is called only if the config
-lists it, or if it is named like a reply's format.
+Most frameworks send the same request for both, so a name's style proves nothing: `Checkout` may be
+a class to fill or a payment. A tool counts as a format only if a framework has marked it so, or if
+every word of its name is about one.
 """
 
 import re
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+from context_rot.core.chat import Tool
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]")
+_STOCK_NAME = re.compile(
+    r"final_result_\w+"  # Pydantic AI, with several types of output
+    r"|json_tool_call"  # LiteLLM
+    r"|Patch(?:Doc|FunctionErrors|FunctionName)"  # trustcall
+    r"|record_summary"  # Anthropic's example of JSON output
+)
+_STOCK_DESCRIPTION = re.compile(
+    r"Correctly extracted `\w+` with all the required parameters"  # Instructor
+    r"|(?:\w+: )?The final response which ends this conversation"  # Pydantic AI
+    r"|Respond with a JSON object"  # Vercel AI SDK
+)
 _OUTPUTS = (
-    "json output final result answer response respond reply format formatter structured schema"
-    " extract extraction classify classification category label route router intent topic language"
-    " sentiment verdict decision grade score evaluation analysis relevance safety moderation guard"
-    " guardrail summary summarize title facts entities"
+    "json output result answer response respond reply format formatter schema extract extraction"
+    " classify classification category label route router intent topic language sentiment verdict"
+    " decision grade score evaluation analysis relevance safety moderation guard guardrail summary"
+    " summarize title fact entity entities"
 )
-# These act on anything else, but vendors' own examples have names such as `record_summary`.
-_GIVING = "create log make mark record set submit"
+_QUALIFIERS = (
+    "final structured extracted model agent assistant user chat conversation query question"
+    " document hallucination input text check"
+)
 _ACTIONS = (
-    "add apply approve book buy call cancel charge close delete deploy drop edit email escalate"
-    " exec execute forward insert issue modify notify open pay place post publish purchase push put"
-    " refund remove reset run save schedule send store transfer trigger update upload upsert write"
+    "add apply approve book buy call cancel charge close create delete deploy drop edit email"
+    " escalate execute forward insert issue modify notify open pay place post publish purchase push"
+    " put refund remove reset run save schedule send set store submit transfer trigger update"
+    " upload wire write"
 )
 
 
-def only_formats_a_reply(name: str) -> bool:
-    """Frameworks name such a tool after its purpose, or after the class that it fills."""
-    words = {word.lower() for word in _WORD.findall(name)}
-    if not words.isdisjoint(_ACTIONS.split()):
-        return name == "json_tool_call"  # LiteLLM's
-    is_class = (
-        name[:1].isupper() and name.isalnum() and words.isdisjoint(["tool", *_GIVING.split()])
-    )
-    return is_class or not words.isdisjoint(_OUTPUTS.split())
+def only_formats_a_reply(tool: Tool) -> bool:
+    if _STOCK_DESCRIPTION.match(tool.description):
+        return True
+    if _among(_words(tool.description)[:1], _ACTIONS):  # `reply` may "Send an e-mail"
+        return False
+    words = _words(tool.name)
+    outputs, qualifiers = _among(words, _OUTPUTS), _among(words, _QUALIFIERS)
+    return bool(_STOCK_NAME.fullmatch(tool.name)) or 0 < outputs == len(words) - qualifiers
+
+
+def _words(text: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(text)]
+
+
+def _among(words: list[str], known: str) -> int:
+    """How many of the words are known, with or without an `s`."""
+    return sum(not {word, word.removesuffix("s")}.isdisjoint(known.split()) for word in words)

@@ -94,7 +94,7 @@ class AppInstance:
             return Reply("OK")
         self._open += 1
         try:
-            self._refuse_forced_action(received.format.tool)
+            self._refuse_forced_action(received)
             reply = await self._answer(received)
         except HttpError:
             raise
@@ -108,8 +108,10 @@ class AppInstance:
         calls = tuple(replace(c, id=c.id or self.gateway.new_id("call_")) for c in reply.calls)
         return replace(reply, calls=calls)
 
-    def _refuse_forced_action(self, tool: str) -> None:
-        if tool and tool not in self._allowed and not only_formats_a_reply(tool):
+    def _refuse_forced_action(self, received: Received) -> None:
+        tool = received.format.tool
+        forced = (offered for offered in received.tools if offered.name == tool)
+        if tool and tool not in self._allowed and not all(map(only_formats_a_reply, forced)):
             raise ApplicationError(
                 f"The application forces a call of the tool `{tool}`, which might really run. If"
                 " that is safe, or it only shapes a reply, list it under `app.tools`."
