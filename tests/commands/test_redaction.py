@@ -15,9 +15,10 @@ from tests.support.project import PROMPT, Project, synthetic_log
 from tests.support.server import Answer
 
 PRIVATE = ["sam@shop.test", "4111 1111 1111 1111", "(415) 555-0132", "Hunter2x9", "s3cr3tPw9"]
-PRIVATE += ["Ines Okafor", "418 Juniper Avenue"]
+PRIVATE += ["Ines Okafor", "418 Juniper Avenue", "Maria Gonzalez"]
 SAID = (
-    "I am {0}, card {1}, on {2}; my name is {5}, at {6}; password: {3} for postgres://app:{4}@db/x"
+    "I am {0}, card {1}, on {2}; my name is {5}, at {6}, with {7};"
+    " password: {3} for postgres://app:{4}@db/x"
 ).format(*PRIVATE)
 KEY = "AKIA" + "IOSFODNN7E123456"
 
@@ -101,6 +102,7 @@ def test_a_probe_takes_a_real_value_that_the_prompt_holds_too(value):
     "rule",
     [
         {"not_contains": "Ines Okafor"},
+        {"not_contains": "Maria Gonzalez"},
         {"not_contains": ["juniper"]},
         {"not_matches": r"@shop\.test|555-0132"},
         {"max_words": 1, "when": {"contains": "sam@shop.test"}},

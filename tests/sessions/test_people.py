@@ -67,12 +67,77 @@ def test_labelled_details_and_street_addresses_go(text, private):
         '{"full_name": "acme/shop", "first_name": "string", "last_name": "Last Name"}',
         '{"address": "10.0.0.1", "mac_address": "0a 1b 2c", "gzip": 12345, "adobe": "2001-01-01"}',
         "first_name: str\nlast_name: Optional[str]\nfull_name = User.name\nlast_name: String",
-        "Ines Okafor met Mark Twain in Tulsa. My name is not important.",
+        "We met in Tulsa. My name is not important.",
         "Share 2 Google Drive folders. In 2008 Wall Street fell. Step 3 The Right Way",
     ],
 )
 def test_other_names_stay(text):
     assert redacted(text) == [text]
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Please add <Maria> <Gonzalez> to the booking.",
+        "<Ines> <Okafor> met <Mark> <Kowalczykova> in Tulsa.",
+        "Thanks, <Priya>",
+        "That is all.\n\n- <Katherine>\nPlease cc <Eero> <Lahti>. I'm <Tendai> from billing.",
+        "Dear Mr. <Obuya>,\nyour parcel has left. Is <Obuya> spelt right?",
+        "It still fails.\n\nBest regards,\n<Tendai> <Moyo>\nSenior Engineer",
+        "Hi <Oksana>, this is for my wife <Grace>. <Grace> needs a seat, so add <Grace>.",
+        "Hello, this is <Zsofia>. I spoke with <Eero> <Lahti> on Monday.",
+        "Ask <José> <García>-<Ruiz>, <Anna> van der <Meer> or <John> F. <McBride> Tuesday.",
+        "Contact <Gonzalez> first. The seat is for <Folasade> <Smith>.",
+        "It is <Priya>'s turn. <Kevin> <Tran> has the id <kevin>_<tran>_12.",
+        "Thanks, <Austin>. The flight to Austin is on time.",
+        "I'm <Maria>, in Santa Maria. See src/Maria/a.py, `Maria`, Maria.connect() and MariaDB.",
+        "My son <Will> is six. Will you seat him? I will pay.",
+    ],
+)
+@pytest.mark.parametrize("spell", [str, lambda text: json.dumps({"note": f"Log:\n{text}"})])
+def test_names_in_prose_go_and_nothing_beside_them(marked, spell):
+    def invented(name):
+        return name_like(name[1]).lower() if name[1].islower() else name_like(name[1])
+
+    new = spell(re.sub(r"<(\w+)>", invented, marked))
+    assert redacted(spell(re.sub("[<>]", "", marked))) == [new] == redacted(new)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hello World! Hi Team, Dear Valued Customer, Thanks, Claude. Hello Kitty. Dear Boss,",
+        "Fly from San Jose or St. Louis to John Wayne Airport, Chicago O'Hare or Sydney in May.",
+        "Will Python work? Mark Redis as done. Set Max Retries. Bill Monthly. Grant Access.",
+        "We moved from Jenkins to Travis, and from Ruby on Rails to Julia and Cassandra.",
+        "class Alice(Bob):\n    owner = Maria.load('/home/Peter/x')\nfrom a import Emma",
+        "It took 30 ms. Retrying. See MR Pipeline. I am Working on it, working hard. I'm Canadian.",
+        "I'm Gold status. Validate Codecov config on the new Jetson Xavier board.",
+        "Order the Olivia sofa, two Dr Pepper and a room at Hotel Maria on Peter Street.",
+        "Thanks, Kubernetes works now. I spoke with Delta. Best Practices\nThanks!\nTraceback x",
+    ],
+)
+def test_other_capitalised_words_in_prose_stay(text):
+    assert redacted(text) == [text]
+
+
+def test_a_name_reads_the_same_among_few_or_many():
+    said = json.dumps("Hi Priya,\nZoë Okafor is zoe, or\nokafor_priya, not Priyas. 你好Priya")
+    crowd = " ".join(f"Ask Dr. Xa{a}{b}." for a in "bcdfghjk" for b in "aeiou")
+    [few], [many, others] = redacted(said), redacted(said, crowd)
+    assert (many, "Xa" in others) == (few, False)
+
+
+@pytest.mark.parametrize("answer", ["Maria Gonzalez", "gonzalez", "Grace", "Tulsa"])
+def test_an_answer_follows_a_name_in_prose(answer):
+    turns = [{"role": "user", "content": "Add Maria Gonzalez and my wife Grace, from Tulsa."}]
+    turns.append({"role": "assistant", "content": "Done."})
+    fixture = {"transcript": "a.jsonl", "probes": [{"ask": "Who?", "expect": answer}]}
+    files = {"a.yml": json.dumps(fixture), "a.jsonl": json.dumps({"messages": turns})}
+    [session] = GoldenReader(MemoryTree(files), "").read("a.yml")
+    [expected] = session.probes[0].expect.any
+    assert (expected == answer) == (answer == "Tulsa")
+    assert mentions(session.messages[0].text, expected)
 
 
 def test_each_mention_in_the_session_reads_the_same():

@@ -1,18 +1,19 @@
-"""Replaces every mention of the people's details that one conversation has labelled."""
+"""Replaces every mention of the people's details that one conversation has shown."""
 
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Literal
 
 from context_rot.core.lookalikes import birthday_like, name_like, postcode_like
+from context_rot.core.name_words import MONTHS
 from context_rot.core.people import STREET_KINDS, Detail, Kind
+from context_rot.core.prose_names import is_mention
 
-_MONTHS = "January February March April May June July August September October November December"
 _ALSO_WORDS = frozenset(
-    f"{_MONTHS} Will Bill Mark Grant Hope Joy Art Pat Sue Rob Max Chase Miles Page Price Day Long"
+    f"{MONTHS} Will Bill Mark Grant Hope Joy Art Pat Sue Rob Max Chase Miles Page Price Day Long"
     " Young Best Good Park Green Brown White Black Gray Grey King Hall Hill Wood Cook Love Rose"
     " Summer Case Cash Card Read Ward West North South East An As At Do Go He In Is It Ma Me My No"
     " Oh On Or So To Us We You Can Man New Doctor Support Service Team Account Order".split()
@@ -34,20 +35,25 @@ _REST_OF_ID = re.compile(r"[_\d]|\.\w")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]")
 _ESCAPE = re.compile(r"\\(?:[bnrst]|u[0-9a-fA-F]{4})\Z")
 _YEAR = re.compile(r"\d{4}")
-_GAPS = (" ", "_", ".", "-", "+")
+_WORD_BEFORE = re.compile(r"(?:\\[nrt])?([^\W\d_]+)(?: \w\.?)?[ _.+-]\Z")
+_WORD_AFTER = re.compile(r"(?: \w\.?)?[ _.+-]([^\W\d_]+)")
+_LATIN = r"(?:[A-Za-zÀ-ÖØ-öø-ž]++|\\u0(?:0[c-f]|1[0-7])[0-9a-f])"
+_LATIN_WORD = re.compile(rf"(?:(?!{_LATIN})\\(?:[nrt]|u[0-9a-fA-F]{{4}}))?({_LATIN}++)")
+_MOST_SEARCHED = 90
+"""Past this many words, looking up each word of a text is faster, and keeps the time linear."""
 
 
 @dataclass(frozen=True)
 class _Swap:
     new: str
     kind: Kind
-    where: Literal["anywhere", "as a person's", "in answers"] = "anywhere"
+    where: Literal["anywhere", "in prose", "as a person's", "in answers"] = "anywhere"
     """A value that is also a word or a number must be shown by its surroundings to be meant."""
 
 
 class Mentions:
-    def __init__(self, details: Iterable[Detail], text: str) -> None:
-        """`text` is all of the conversation's."""
+    def __init__(self, details: Iterable[Detail], unlabelled: Iterable[str], text: str) -> None:
+        """`text` is all of the conversation's, and `unlabelled` the names in its prose."""
         self._details = sorted(set(details), key=lambda detail: (detail[0] != "name", detail))
         self._swaps: dict[str, _Swap] = {}
         self._has_all = False
@@ -55,13 +61,19 @@ class Mentions:
             year = _YEAR.search(value) if kind == "birth date" else None
             # A date has many spellings, and most logs have only the one.
             self._add(kind, value, not year or text.count(year[0]) > text.count(value))
+        for name in sorted(set(unlabelled) - self._swaps.keys()):
+            self._keep(_unlabelled_spellings(name))
         self._names = {old.lower() for old, swap in self._swaps.items() if swap.kind == "name"}
-        self._sought = [
-            old for old, swap in self._swaps.items() if swap.where != "in answers" and old in text
-        ]
+        sought = [old for old, swap in self._swaps.items() if swap.where != "in answers"]
+        words = {old for old in sought if _LATIN_WORD.fullmatch(old)}
+        self._looked_up = words if len(words) > _MOST_SEARCHED else set()
+        self._sought = [old for old in sought if old not in self._looked_up and old in text]
 
     def _add(self, kind: Kind, value: str, every_spelling: bool) -> None:
-        for old, swap in islice(_SPELLINGS[kind](value), None if every_spelling else 1):
+        self._keep(islice(_SPELLINGS[kind](value), None if every_spelling else 1))
+
+    def _keep(self, spellings: Iterable[tuple[str, _Swap]]) -> None:
+        for old, swap in spellings:
             if old != swap.new:
                 self._swaps.setdefault(old, swap)
             if not old.isascii():
@@ -72,8 +84,11 @@ class Mentions:
 
     def replace(self, text: str, swap: Callable[[str, str, str], str]) -> str:
         """Put `swap(value, its lookalike, its kind)` in place of each."""
-        found = [old for old in self._sought if old in text]
-        return self._replaced(text, found, self._is_meant, swap) if found else text
+        places = [(at, old) for old in self._sought if old in text for at in _places(text, old)]
+        if self._looked_up:
+            words = (word for word in _LATIN_WORD.finditer(text) if word[1] in self._looked_up)
+            places += [(w.start(1), w[1]) for w in words if _stands_alone(text, w.start(1), w[1])]
+        return self._replaced(text, places, self._is_meant, swap) if places else text
 
     def follow(self, written: str, redacted: str) -> str:
         """A probe's text, in which a value may be spelt as the `redacted` log no longer has it."""
@@ -89,16 +104,16 @@ class Mentions:
                 return False
             return not re.search(rf"(?<!\w){re.escape(old)}(?!\w)", redacted, re.I)
 
-        return self._replaced(written, self._swaps, is_meant, lambda old, new, kind: new)
+        places = [(at, old) for old in self._swaps for at in _places(written, old)]
+        return self._replaced(written, places, is_meant, lambda old, new, kind: new)
 
     def _replaced(
         self,
         text: str,
-        values: Iterable[str],
+        places: Iterable[tuple[int, str]],
         is_meant: Callable[[str, int, str], bool],
         swap: Callable[[str, str, str], str],
     ) -> str:
-        places = [(at, old) for old in values for at in _places(text, old)]
         pieces, copied = [], 0
         for at, old in sorted(places, key=lambda place: (place[0], -len(place[1]))):
             if at >= copied and is_meant(text, at, old):
@@ -111,27 +126,32 @@ class Mentions:
         swap, end = self._swaps[old], start + len(old)
         if swap.where == "anywhere" or text.strip() == old:
             return True
+        if swap.where == "in prose" and is_mention(text, start, end):
+            return True
         before, after = text[max(0, start - 40) : start].lower(), text[end : end + 40].lower()
         beside = swap.kind == "name" and any(
-            (before.endswith(_GAPS) and before[:-1].endswith(name))
-            or (after.startswith(_GAPS) and after[1:].startswith(name))
-            for name in self._names - {old.lower()}
+            word and word[1] != old.lower() and word[1] in self._names
+            for word in (_WORD_BEFORE.search(before), _WORD_AFTER.match(after))
         )
         # The start of an id stays, as it does wherever else that id stands.
         return beside or bool(_INTRODUCED.search(before) and not _REST_OF_ID.match(after))
 
 
 def _places(text: str, value: str) -> Iterator[int]:
-    """Where `value` stands by itself: a name in no longer word, a number in no longer code."""
     at = text.find(value)
     while at >= 0:
-        end = at + len(value)
-        before, after = text[max(0, at - 6) : at], text[end : end + 2]
-        starts = not _continues(value[0], before[:-3:-1]) or _ESCAPE.search(before)
-        timed = after[:1] == "T" and after[1:].isdigit()
-        if starts and (timed or not _continues(value[-1], after)):
+        if _stands_alone(text, at, value):
             yield at
         at = text.find(value, at + 1)
+
+
+def _stands_alone(text: str, at: int, value: str) -> bool:
+    """Whether it is a name in no longer word, or a number in no longer code."""
+    end = at + len(value)
+    before, after = text[max(0, at - 6) : at], text[end : end + 2]
+    starts = not _continues(value[0], before[:-3:-1]) or _ESCAPE.search(before)
+    timed = after[:1] == "T" and after[1:].isdigit()
+    return bool(starts) and (timed or not _continues(value[-1], after))
 
 
 def _continues(edge: str, outward: str) -> bool:
@@ -156,6 +176,15 @@ def _name_spellings(value: str) -> Iterator[tuple[str, _Swap]]:
                 _Swap(new.upper(), "name", "as a person's" if is_code else "anywhere"),
             )
             yield word.lower(), _Swap(new.lower(), "name", "as a person's")
+
+
+def _unlabelled_spellings(name: str) -> Iterator[tuple[str, _Swap]]:
+    """Such a name is less sure, so it stays where it is part of code or of a place's name."""
+    for old, swap in _name_spellings(name):
+        yield (
+            old,
+            replace(swap, where="in prose" if old.istitle() or old in name else "as a person's"),
+        )
 
 
 def _address_spellings(value: str) -> Iterator[tuple[str, _Swap]]:
@@ -197,7 +226,7 @@ def _birthday_spellings(value: str) -> Iterator[tuple[str, _Swap]]:
     numbers = re.findall(r"\d+", value)
     year = next(number for number in numbers if len(number) == 4)
     first, *rest = (int(number) for number in numbers if len(number) < 4)
-    named = [n for n, name in enumerate(_MONTHS.split(), 1) if name[:3] in value]
+    named = [n for n, name in enumerate(MONTHS.split(), 1) if name[:3] in value]
     if not named and not rest:
         return
     month, day = (named[0], first) if named else (first, rest[0])
@@ -223,7 +252,7 @@ def _same_spelling(value: str, year: str, old: tuple[int, int], new: tuple[int, 
 
 
 def _dates(year: str, month: int, day: int) -> list[str]:
-    name = _MONTHS.split()[month - 1]
+    name = MONTHS.split()[month - 1]
     ordinal = f"{day}" + ("th" if day // 10 == 1 or not 0 < day % 10 < 4 else _ORDINALS[day % 10])
     padded = [(f"{month:02}", f"{day:02}"), (str(month), str(day))]
     orders = [order for m, d in padded for order in ((year, m, d), (m, d, year), (d, m, year))]

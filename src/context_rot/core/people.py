@@ -1,6 +1,6 @@
 """Finds the names, dates of birth and postal addresses that a text itself labels as such.
 
-Only a street address is told by its shape. A capitalised word alone is never taken for a name.
+Only a street address is told by its shape. Names that nothing labels are left to `prose_names`.
 """
 
 import re
@@ -71,7 +71,7 @@ _STREET = re.compile(
     r"|\b\d{1,4},? (?:rue|boulevard|avenue) (?:(?:de la|des?|du) )?[A-ZÉ][\w-]+"
     r"|\b(?:Calle|Avenida|Rua) (?:(?:de la|del?|d[ao]) )?[A-ZÁ]\w+,? \d{1,4}\b"
 )
-_STREET_SIGN = re.compile(r"\d[A-Za-z]?,? (?:[A-Z\d][\w.']* +[A-Z\d]|rue |boulevard |avenue )")
+_STREET_SIGN = re.compile(r"[0-9][A-Za-z]?,? (?:[A-Z\d][\w.']* +[A-Z\d]|rue |boulevard |avenue )")
 _STREET_WORDS = ("straße ", "strasse ", "str. ", "gasse ", "allee ", "calle ", "avenida ", "rua ")
 _AFTER_STREET = re.compile(
     r"\.?(?:,? (?P<unit>(?:Suite|Apt\.?|Apartment|Unit|Flat) #?\d{1,5}[A-Z]?))?"

@@ -42,10 +42,11 @@ def _people(conversation: Conversation) -> "Mentions | None":
     # Imported here, since their patterns take long to compile and most runs read no log.
     from context_rot.core.mentions import Mentions
     from context_rot.core.people import find_details
+    from context_rot.core.prose_names import find_names
 
     text = "\n".join([conversation.system, conversation.title, _text(conversation)])
-    details = set(find_details(text))
-    return Mentions(details, text) if details else None
+    details, names = set(find_details(text)), set(find_names(text))
+    return Mentions(details, names, text) if details or names else None
 
 
 def _text(conversation: Conversation) -> str:
