@@ -81,6 +81,7 @@ def test_other_names_stay(text):
         "Please add <Maria> <Gonzalez> to the booking.",
         "<Ines> <Okafor> met <Mark> <Kowalczykova> in Tulsa.",
         "Thanks, <Priya>",
+        "Put it in <Sean> <Obuya>'s name. It came from Amazon. <Sean> paid.",
         "That is all.\n\n- <Katherine>\nPlease cc <Eero> <Lahti>. I'm <Tendai> from billing.",
         "Dear Mr. <Obuya>,\nyour parcel has left. Is <Obuya> spelt right?",
         "It still fails.\n\nBest regards,\n<Tendai> <Moyo>\nSenior Engineer",

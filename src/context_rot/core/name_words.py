@@ -135,10 +135,10 @@ Hello Dear Thanks Thank Regards Cheers Welcome Sincerely Mr Mrs Ms Mx Dr Prof Mi
 Professor Mom Mum Dad Aunt Uncle Add Ask Call Check Contact Email Find Get Give Invite Meet Message
 Remind Remove See Send Sent Show Tell Text Update Use Account Admin Agent Assistant Author Bot Chat
 Client Code Customer Data Date Developer Director Engineer Error Everybody Everyone Example File
-Folks Friend Friends Guest Guys Help Manager Member Name New Note Number Order Passenger Patient
-Phone Sales Senior Server Service Staff Subject Support System Team Test User Valued World Basic
-Business Economy Premium Silver American British Canadian Chinese French German Indian Italian
-Japanese Mexican Spanish Alexa Android Apple Claude Codex Copilot Cursor Docker Gemini Java Kitty
-Linux Pepper Python React Rust Siri Slack Windows Vegan Vegetarian
+Folks Friend Friends Guest Guys Help Hiring Committee Manager Member Name New Note Number Order
+Passenger Patient Phone Sales Senior Server Service Staff Subject Support System Team Test User
+Valued World Basic Business Economy Premium Silver Platinum American British Canadian Chinese French
+German Indian Italian Japanese Mexican Spanish Alexa Android Apple Claude Codex Copilot Cursor
+Docker Gemini Java Kitty Linux Pepper Python React Rust Siri Slack Windows Vegan Vegetarian
 """)
 """Capitalised often enough beside a name, or where one might stand."""

@@ -56,7 +56,7 @@ _CODE_BEFORE = re.compile(
 _CODE_AFTER = re.compile(r"[_\d(\[<>`]|[./]\w|::|-\d| ?= ?\S")
 _THING_BEFORE = re.compile(r"\b(?:the|an?|in|near|via|using) \Z", re.I)
 _PREPOSITION_BEFORE = re.compile(r"\b(?:the|in|to|from|on|at|of) \Z", re.I)
-_WORD_BEFORE = re.compile(r"([^\W\d_]+)\.? \Z")
+_WORD_BEFORE = re.compile(r"([^\W\d_]+)(?:(?<=\b[SM]t)\.)? \Z")
 _WORDS_AFTER = re.compile(r"(?: [A-Z]\w*\.?){1,3}")
 _MID_SENTENCE = re.compile(r"[a-z,] \Z")
 _SUBJECT = re.compile(r"['’]s\b| (?:is|was|has|had|will|said|says|needs|wants|asked|and I)\b")
@@ -124,7 +124,8 @@ def _person(
         if (stands_apart or not cue["alone"]) and (words[1:] or not cue["full"]):
             return words
     before = _before(text, start)
-    if words[0] in BEFORE_A_PLACE or _THING_BEFORE.search(before):
+    is_sure = words[1:] and (words[-1] in SURNAMES or text.startswith(("'s", "’s"), end))
+    if words[0] in BEFORE_A_PLACE or (_THING_BEFORE.search(before) and not is_sure):
         return []
     within = _MID_SENTENCE.search(before)
     for at, word in enumerate(map(_plain, words)):
