@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
+from collections.abc import Iterator
+from functools import lru_cache
 
 from context_rot.core.name_words import (
     AFTER_A_PLACE,
@@ -21,6 +21,7 @@ _BETWEEN = r" (?:[A-Z]\.? |(?:de|del|de la|da|dos|di|van|van de[rn]?|von|bin) |[
 # It starts with a set of letters, which a pattern finds many times faster than a word's edge.
 _RUN = re.compile(rf"[{_UPPER}](?<!\w.){_REST}(?:{_BETWEEN}[{_UPPER}]{_REST}){{0,5}}(?!\w)")
 _CAPITALISED = re.compile(rf"[{_UPPER}]{_REST}")
+_ESCAPED_SPACE = re.compile(r"\\\\?[nrt]")
 _ESCAPED_LETTER = re.compile(r"\\\\{0,6}u(0[01][0-9a-fA-F]{2}|201[89cd])")
 
 _TITLES = "mr|mrs|ms|mx|miss|dr|prof|professor|doctor|herr|frau|señor|señora|sra|madame|monsieur"
@@ -66,24 +67,20 @@ _WORD_ENDING = re.compile(r"\w{3}(?:[st]ions?|ments?|ness|ity|ities|[ai]ble|ful|
 _SURNAME_SHAPE = re.compile(
     r"Mc[A-Z]\w+|\w{3,}(?:[dlnrg]ez|sson|sen|[sc]k[iay]|[klnprs]ova?|enko|escu|berg|stein|mann)"
 )
-_NEAR = 48
+_NEAR, _AROUND = 48, 10_000
 
 
 def find_names(text: str) -> Iterator[str]:
-    text = _unescaped(text)
-    lower_case = cache(lambda: frozenset(text.split()))
-
-    def is_word(word: str) -> bool:
-        """With no dictionary, the conversation's own lower-case words serve as one."""
-        if _is_listed(word) or word in AMBIGUOUS:
-            return False
-        is_known = word in ORDINARY or word.lower() in _CUE_ENDS or _WORD_ENDING.search(word)
-        return bool(is_known) or word.lower() in lower_case()
-
+    text, settled = _unescaped(text), set(ORDINARY)
     for run in _RUN.finditer(text):
         words = run[0]
-        if words not in ORDINARY and (_is_likely(words) or _may_follow_a_cue(text, run.start())):
-            yield from _names_in(run, is_word)
+        if words in settled:
+            continue
+        if _is_likely(words) or _may_follow_a_cue(text, run.start()):
+            names = list(_names_in(run))
+            yield from names
+            if " ".join(names) == words:
+                settled.add(words)
 
 
 def is_mention(text: str, start: int, end: int) -> bool:
@@ -98,28 +95,26 @@ def is_mention(text: str, start: int, end: int) -> bool:
     return bool(is_object or is_subject or _cue(text, start))
 
 
-def _names_in(run: re.Match[str], is_word: Callable[[str], bool]) -> Iterator[str]:
+def _names_in(run: re.Match[str]) -> Iterator[str]:
     text = run.string
     words = list(_CAPITALISED.finditer(text, *run.span()))
     while words:
         name = [words.pop(0)]
         if name[0][0] in ORDINARY:
             continue
-        while words and not is_word(words[0][0]):
+        while words and not _is_word(words[0][0], text, run.start()):
             name.append(words.pop(0))
         start, end = name[0].start(), name[-1].end()
         if not _is_code(text, start, end) and not _is_place(text, start, end):
-            yield from _person([word[0] for word in name], text, start, end, is_word)
+            yield from _person([word[0] for word in name], text, start, end)
 
 
-def _person(
-    words: list[str], text: str, start: int, end: int, is_word: Callable[[str], bool]
-) -> list[str]:
+def _person(words: list[str], text: str, start: int, end: int) -> list[str]:
     """Those of some capitalised words in a row that name a person."""
     if AFTER_A_PLACE.intersection(words):
         return []
     cue = _cue(text, start)
-    if cue and (cue["title"] or not is_word(words[0])):
+    if cue and (cue["title"] or not _is_word(words[0], text, start)):
         stands_apart = _is_listed(words[0]) or _PAUSE.match(text, end)
         if (stands_apart or not cue["alone"]) and (words[1:] or not cue["full"]):
             return words
@@ -136,8 +131,8 @@ def _person(
         if at and _is_surname(word):
             # A sentence's first word is capitalised whatever it is.
             first = words[at - 1]
-            is_given = first in AMBIGUOUS_GIVEN or ((within or at > 1) and not is_word(first))
-            return words[at - 1 :] if is_given else words[at:]
+            is_name = (within or at > 1) and not _is_word(first, text, start)
+            return words[at - 1 :] if is_name or first in AMBIGUOUS_GIVEN else words[at:]
     return words if words[0] in SURNAMES and _VERB_BEFORE.search(before) else []
 
 
@@ -183,9 +178,17 @@ def _unescaped(text: str) -> str:
     """A tool's result is often JSON."""
     if "\\" not in text:
         return text
-    for escape in ("\\\\n", "\\r\\n", "\\n", "\\t"):
-        text = text.replace(escape, "\n")
+    text = _ESCAPED_SPACE.sub("\n", text)
     return _ESCAPED_LETTER.sub(lambda match: chr(int(match[1], 16)), text)
+
+
+def _is_word(word: str, text: str, at: int) -> bool:
+    """With no dictionary, the lower-case words of the text around it serve as one."""
+    if _is_listed(word) or word in AMBIGUOUS:
+        return False
+    if word in ORDINARY or word.lower() in _CUE_ENDS or _WORD_ENDING.search(word):
+        return True
+    return text.find(f" {word.lower()} ", max(0, at - _AROUND), at + _AROUND) >= 0
 
 
 def _is_listed(word: str) -> bool:
