@@ -20,7 +20,7 @@ _OF_THIS_RUN = re.compile(
     r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]{6,}|(?<=127\.0\.0\.1:)\d+"
     r"|(?<=/context-rot-)\w{8}"
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+_SENTENCE = re.compile(r"(?:[^.!?\n]++|[.!?](?!\s))*+[.!?]?")
 
 
 def mark(kind: int, field: int | None = None) -> str:
@@ -38,7 +38,7 @@ def without_run_ids(text: str) -> str:
 
 
 def split_sentences(text: str) -> list[str]:
-    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
+    return [sentence for part in _SENTENCE.findall(text) if (sentence := part.strip())]
 
 
 @lru_cache(maxsize=32)
