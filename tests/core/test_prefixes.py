@@ -1,3 +1,7 @@
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -25,3 +29,23 @@ def test_ten_conversations_that_take_turns_have_each_item_looked_at_once():
             conversations[number] += (f"{number}.{turn}",)
             fold(conversations[number])
     assert sorted(seen) == sorted(sum(conversations, ()))
+
+
+def test_threads_may_share_one():
+    def add_slowly(total, more):
+        time.sleep(0)  # lets another thread in
+        return total + sum(more)
+
+    fold = PrefixFold(0, add_slowly)
+
+    def grow(first):
+        numbers = list(range(first, first + 400))
+        return all(fold(numbers[:size]) == sum(numbers[:size]) for size in range(400))
+
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(8) as pool:
+            assert all(pool.map(grow, range(0, 8_000, 1_000)))
+    finally:
+        sys.setswitchinterval(usual)

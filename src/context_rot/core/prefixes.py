@@ -1,5 +1,6 @@
 """Work on a list that mostly repeats an earlier one, as each request of a conversation does."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
@@ -21,8 +22,13 @@ class PrefixFold(Generic[T, R]):
     def __init__(self, start: R, step: Callable[[R, Sequence[T]], R]) -> None:
         self._start, self._step = start, step
         self._recent: deque[tuple[Sequence[T], R]] = deque(maxlen=_REMEMBERED)
+        self._lock = threading.Lock()
 
     def __call__(self, items: Sequence[T]) -> R:
+        with self._lock:  # both sides' threads share a tokenizer and a fact finder
+            return self._fold(items)
+
+    def _fold(self, items: Sequence[T]) -> R:
         done, result = 0, self._start
         for index, (earlier, found) in enumerate(self._recent):
             if earlier is items:

@@ -5,6 +5,7 @@ import signal
 import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -44,6 +45,26 @@ async def together(awaitables: Iterable[Awaitable[T]]) -> list[T]:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def in_thread(job: Coroutine[Any, Any, T]) -> T:
+    """Runs `job` on an event loop in another thread. If cancelled, it waits for `job` to end."""
+    runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+    loop = runner.get_loop()
+    task = loop.create_task(job)
+
+    def drive() -> T:
+        with runner:
+            return loop.run_until_complete(task)
+
+    ended = asyncio.get_running_loop().run_in_executor(None, drive)
+    try:
+        return await asyncio.shield(ended)
+    except asyncio.CancelledError:
+        with suppress(RuntimeError):  # its loop has just closed
+            loop.call_soon_threadsafe(task.cancel)
+        await asyncio.gather(ended, return_exceptions=True)
+        raise
 
 
 async def pooled(work: Callable[[T], Awaitable[R]], items: Sequence[T], width: int) -> list[R]:

@@ -1,6 +1,7 @@
 """Runs the request check of an `app` suite on head, and on the base where there is one."""
 
 import re
+import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from functools import cache
 from itertools import count
 from typing import TypeVar
 
-from context_rot.core.tasks import run, together
+from context_rot.core.tasks import in_thread, run, together
 from context_rot.inspection.observation import Observation
 from context_rot.project.apps import LoadedApp
 from context_rot.project.model import Project
@@ -41,16 +42,19 @@ async def observe(options: Options, project: Project, suite: LoadedApp) -> Obser
     label, sides = f"Playing turns through {suite.name}", 2 if suite.base else 1
     # Counting the turns writes the scripts, which can wait until the application is starting.
     begin = cache(lambda: watcher.stage(label, check.turns * sides))
+    reporting = threading.Lock()
 
     def play(checkout: Checkout) -> Awaitable[Observation]:
         played = count(1)
 
         def advance(place: object, turn: object) -> None:
-            begin()
-            if next(played) <= check.turns:
-                watcher.advance()
+            with reporting:
+                begin()
+                if next(played) <= check.turns:
+                    watcher.advance()
 
-        return check.observe(checkout, advance)
+        # An application that we wake may take our core, and must not hold up the other side.
+        return in_thread(check.observe(checkout, advance))
 
     base, head = await on_both_sides(options, project, suite, play)
     _keep_what_runs(project, suite, base, head)

@@ -1,6 +1,7 @@
 """Plays the scripts through one side's application, and observes its requests."""
 
 import asyncio
+import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -47,6 +48,7 @@ class RequestCheck:
     write_scripts: Callable[[], Sequence[Script]]
     tokenizer: Tokenizer
     max_request_tokens: int | None = None
+    _writing: threading.Lock = field(default_factory=threading.Lock)
 
     @cached_property
     def scripts(self) -> Sequence[Script]:
@@ -84,13 +86,14 @@ class RequestCheck:
         kinds, warmed = None, None
         for _ in range(_MOST_RESTARTS):
             async with open_instance(checkout, self.tokenizer) as instance:
-                # The scripts are written while the applications of both sides are starting.
-                await asyncio.sleep(0)
-                kinds = kinds or CallKinds(checkout.app, self.conversation)
+                # One side's thread writes the scripts, while both applications are starting.
+                with self._writing:
+                    conversation, finder = self.conversation, self.finder
+                kinds = kinds or CallKinds(checkout.app, conversation)
                 prices = asyncio.get_running_loop().run_in_executor(None, price_table)
                 warmed = warmed or await warm_up(instance, kinds, self.scripts[0].vars)
                 await prices  # loaded while warm-up waited for late calls
-                player = Player(instance, kinds, self.finder, warmed.quiet)
+                player = Player(instance, kinds, finder, warmed.quiet)
                 sent = SentCalls({**checkout.job_env, **checkout.app.env})
                 try:
                     return await _Run(self, player, warmed.has_clock, on_turn, sent).observe(until)
