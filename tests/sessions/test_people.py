@@ -93,12 +93,20 @@ def test_other_names_stay(text):
         "Thanks, <Austin>. The flight to Austin is on time.",
         "I'm <Maria>, in Santa Maria. See src/Maria/a.py, `Maria`, Maria.connect() and MariaDB.",
         "My son <Will> is six. Will you seat him? I will pay.",
+        "It is for my wife <Grace>. Send it to <Grace>. book(guests=['<Grace>']) Grace period: 2",
+        'Add my son <Austin>. Booked for <Austin>: {"guest": "<Austin>"}',
+        'Add my son <Austin>. We fly from Austin: {"origin": "Austin"}',
+        'My friend <June> comes on June 5: {"month": "June"}',
+        'My daughter <Emma> is ill. is <emma> booked? {"q": "<emma>"} /home/emma f(emma, emma)',
+        "I'm <Priya> <Raman>, or <RAMAN>/<PRIYA> on the ticket.",
+        "Thanks!\n<Tendai>",
     ],
 )
 @pytest.mark.parametrize("spell", [str, lambda text: json.dumps({"note": f"Log:\n{text}"})])
 def test_names_in_prose_go_and_nothing_beside_them(marked, spell):
     def invented(name):
-        return name_like(name[1]).lower() if name[1].islower() else name_like(name[1])
+        case = str.lower if name[1].islower() else str.upper if name[1].isupper() else str
+        return case(name_like(name[1]))
 
     new = spell(re.sub(r"<(\w+)>", invented, marked))
     assert redacted(spell(re.sub("[<>]", "", marked))) == [new] == redacted(new)
@@ -116,10 +124,16 @@ def test_names_in_prose_go_and_nothing_beside_them(marked, spell):
         "I'm Gold status. Validate Codecov config on the new Jetson Xavier board.",
         "Order the Olivia sofa, two Dr Pepper and a room at Hotel Maria on Peter Street.",
         "Thanks, Kubernetes works now. I spoke with Delta. Best Practices\nThanks!\nTraceback x",
+        "Thanks! Sadly, it failed. Thank you! Next, pay. Thanks!\nLastly, go. Thanks, Bye!",
+        "I'm Diabetic. I am Irish, and I'm Muslim. Our partner Shopify is in Ann Arbor.",
     ],
 )
 def test_other_capitalised_words_in_prose_stay(text):
     assert redacted(text) == [text]
+
+
+def test_a_name_between_tags_goes():
+    assert redacted("Ask Sarah.", "<to>Sarah</to>")[1] == f"<to>{name_like('Sarah')}</to>"
 
 
 def test_a_name_reads_the_same_among_few_or_many():

@@ -8,9 +8,9 @@ from itertools import islice
 from typing import Literal
 
 from context_rot.core.lookalikes import birthday_like, name_like, postcode_like
-from context_rot.core.name_words import MONTHS
+from context_rot.core.name_words import GIVEN, MONTHS
 from context_rot.core.people import STREET_KINDS, Detail, Kind
-from context_rot.core.prose_names import is_mention
+from context_rot.core.prose_names import has_one_sense, is_mention
 
 _ALSO_WORDS = frozenset(
     f"{MONTHS} Will Bill Mark Grant Hope Joy Art Pat Sue Rob Max Chase Miles Page Price Day Long"
@@ -35,8 +35,8 @@ _REST_OF_ID = re.compile(r"[_\d]|\.\w")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]")
 _ESCAPE = re.compile(r"\\(?:[bnrst]|u[0-9a-fA-F]{4})\Z")
 _YEAR = re.compile(r"\d{4}")
-_WORD_BEFORE = re.compile(r"(?:\\[nrt])?([^\W\d_]+)(?: \w\.?)?[ _.+-]\Z")
-_WORD_AFTER = re.compile(r"(?: \w\.?)?[ _.+-]([^\W\d_]+)")
+_WORD_BEFORE = re.compile(r"(?:\\[nrt])?([^\W\d_]+)(?: \w\.?)?[ _./+-]\Z")
+_WORD_AFTER = re.compile(r"(?: \w\.?)?[ _./+-]([^\W\d_]+)")
 _LATIN = r"(?:[A-Za-zÀ-ÖØ-öø-ž]++|\\u0(?:0[c-f]|1[0-7])[0-9a-f])"
 _LATIN_WORD = re.compile(rf"(?:(?!{_LATIN})\\(?:[nrt]|u[0-9a-fA-F]{{4}}))?({_LATIN}++)")
 _MOST_SEARCHED = 90
@@ -61,8 +61,10 @@ class Mentions:
             year = _YEAR.search(value) if kind == "birth date" else None
             # A date has many spellings, and most logs have only the one.
             self._add(kind, value, not year or text.count(year[0]) > text.count(value))
-        for name in sorted(set(unlabelled) - self._swaps.keys()):
+        in_prose = sorted(set(unlabelled) - self._swaps.keys())
+        for name in in_prose:
             self._keep(_unlabelled_spellings(name))
+        self._one_sense = {name for name in in_prose if has_one_sense(name, text)}
         self._names = {old.lower() for old, swap in self._swaps.items() if swap.kind == "name"}
         sought = [old for old, swap in self._swaps.items() if swap.where != "in answers"]
         words = {old for old in sought if _LATIN_WORD.fullmatch(old)}
@@ -126,7 +128,7 @@ class Mentions:
         swap, end = self._swaps[old], start + len(old)
         if swap.where == "anywhere" or text.strip() == old:
             return True
-        if swap.where == "in prose" and is_mention(text, start, end):
+        if swap.where == "in prose" and is_mention(text, start, end, old in self._one_sense):
             return True
         before, after = text[max(0, start - 40) : start].lower(), text[end : end + 40].lower()
         beside = swap.kind == "name" and any(
@@ -181,10 +183,9 @@ def _name_spellings(value: str) -> Iterator[tuple[str, _Swap]]:
 def _unlabelled_spellings(name: str) -> Iterator[tuple[str, _Swap]]:
     """Such a name is less sure, so it stays where it is part of code or of a place's name."""
     for old, swap in _name_spellings(name):
-        yield (
-            old,
-            replace(swap, where="in prose" if old.istitle() or old in name else "as a person's"),
-        )
+        # People type a name in lower case too, and so do models in a tool's arguments.
+        is_name = old.istitle() or old in name or (name in GIVEN and len(name) > 3)
+        yield old, replace(swap, where="in prose" if is_name else "as a person's")
 
 
 def _address_spellings(value: str) -> Iterator[tuple[str, _Swap]]:

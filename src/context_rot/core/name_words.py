@@ -96,14 +96,17 @@ Takahashi Tanaka Taylor Thompson Torres Tran Turner Vargas Verma Wagner Walker W
 Watanabe Webb Weber Williams Wilson Wong Wright Wu Xu Yadav Yamamoto Yang Yilmaz Zhang Zhao Zhou
 """)
 MONTHS = "January February March April May June July August September October November December"
-AMBIGUOUS_GIVEN = _set("""
-Ada Adam Amber Angel April Art August Aurora Austin Autumn Bill Blake Brittany Carolina Casey
-Cassandra Chad Charlotte Chase Chelsea Christian Cliff Cole Crystal Daisy Dakota Dale Dallas Dawn
-Dean Don Drew Earl Eugene Eve Faith Florence Frank Gene Georgia Grace Grant Guy Harper Hazel Helena
-Holly Hope Hugo Hunter Iris Ivy Jack Jackson Jade Jan Jasmine Jasper Jay Jean Jordan Joy Julia June
-Kai Lily Lincoln Logan Luna Madison Marina Mark Mason Max May Maya Mercedes Miles Morgan Oscar Paris
-Pat Pearl Penny Quinn Ray Regina Rich Riley Rob Robin Rose Ruby Sandy Savannah Sofia Sue Summer
-Sydney Tiffany Travis Victoria Violet Virginia Warren Will
+PLACES_AND_MONTHS = _set("""
+April August Aurora Austin Brittany Carolina Chad Charlotte Chelsea Dakota Dallas Eugene Florence
+Georgia Helena Jackson Jan Jordan June Lincoln Logan Madison May Paris Regina Savannah Sofia Sydney
+Victoria Virginia
+""")
+AMBIGUOUS_GIVEN = PLACES_AND_MONTHS | _set("""
+Ada Adam Amber Angel Art Autumn Bill Blake Casey Cassandra Chase Christian Cliff Cole Crystal Daisy
+Dale Dawn Dean Don Drew Earl Eve Faith Frank Gene Grace Grant Guy Harper Hazel Holly Hope Hugo
+Hunter Iris Ivy Jack Jade Jasmine Jasper Jay Jean Joy Julia Kai Lily Luna Marina Mark Mason Max Maya
+Mercedes Miles Morgan Oscar Pat Pearl Penny Quinn Ray Rich Riley Rob Robin Rose Ruby Sandy Sue
+Summer Tiffany Travis Violet Warren Will
 """)
 """Also a word, a place or a product."""
 AMBIGUOUS = AMBIGUOUS_GIVEN | _set("""
@@ -115,14 +118,14 @@ Von Ward Washington Wells West White Wolf Wood York Young
 """A name only where its surroundings show it."""
 BEFORE_A_PLACE = _set("""
 San Santa Santo Sao Saint St Los Las Lake Mount Mt Port Fort Cape Costa Rio Hotel Hurricane Storm
-Project Operation Apache Amazon Google Microsoft Adobe The
+Project Operation Apache Amazon Google Microsoft Adobe Monte The
 """)
 AFTER_A_PLACE = _set("""
 Airport International Street St Avenue Ave Road Rd Boulevard Drive Square Bridge Station Terminal
 Island Islands Bay Beach River Lake Falls Valley County City Springs Heights University College
 School Academy Institute Hospital Clinic Museum Gallery Library Center Centre Theatre Theater
 Stadium Arena Tower Hotel Inn Resort Cafe Restaurant Market Foundation Award Prize Act Company Co
-Inc Ltd Corp Group Bank Airlines Airways Collection Edition Series Pro Mini Plus License
+Inc Ltd Corp Group Bank Airlines Airways Collection Edition Series Pro Mini Plus License Arbor
 """)
 """These end the name of a place, an organisation or a product."""
 ORDINARY = (_set(MONTHS) - AMBIGUOUS) | _set("""
@@ -140,5 +143,6 @@ Passenger Patient Phone Sales Senior Server Service Staff Subject Support System
 Valued World Basic Business Economy Premium Silver Platinum American British Canadian Chinese French
 German Indian Italian Japanese Mexican Spanish Alexa Android Apple Claude Codex Copilot Cursor
 Docker Gemini Java Kitty Linux Pepper Python React Rust Siri Slack Windows Vegan Vegetarian
+Muslim Hindu Bye Goodbye Great Perfect Awesome Done Enjoy Urgent Actually However Unfortunately
 """)
 """Capitalised often enough beside a name, or where one might stand."""

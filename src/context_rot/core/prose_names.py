@@ -12,6 +12,7 @@ from context_rot.core.name_words import (
     BEFORE_A_PLACE,
     GIVEN,
     ORDINARY,
+    PLACES_AND_MONTHS,
     SURNAMES,
 )
 
@@ -40,9 +41,10 @@ _BEFORE_A_FULL_NAME = (
 # A word must stand `alone` after a greeting: "Thanks, Docker works now" names nobody.
 _CUE = re.compile(
     rf"\b(?:(?P<title>(?:{_TITLES})\.? )"
-    rf"|(?:my|our|your|his|her|their) (?:\w+ )?(?:{_RELATIONS})(?:,| is| named)? "
+    rf"|(?!our partner)(?:my|our|your|his|her|their) (?:\w+ )?(?:{_RELATIONS})(?:,| is| named)? "
     rf"|(?:(?:{_GREETINGS}),? this is|call me) "
-    rf"|(?P<alone>(?:{_GREETINGS}|i['’]m|i am),? |(?:{_CLOSINGS})(?:, |[,!]\s{{1,4}}))"
+    rf"|(?P<alone>(?:{_GREETINGS}|(?P<self>i['’]m|i am)),? "
+    rf"|(?:{_CLOSINGS})(?:, |(?P<closing>[,!]\s{{1,4}})))"
     rf"|(?P<full>(?:{_BEFORE_A_FULL_NAME})(?:,| is| named)? ))\Z"
 )
 _CUE_ENDS = frozenset(
@@ -51,10 +53,13 @@ _CUE_ENDS = frozenset(
     for cue in f"{cues}|i'm|i’m|am|is|me|named".split("|")
 )
 _PAUSE = re.compile(r" ?(?:[,.!?:;\n\r\"—–]|- |\Z)| (?:for|from|and|I)\b")
+_LINE_END = re.compile(r' ?(?:[\n\r"]|\Z)')
+_ADJECTIVE = re.compile(r"\w{2}(?:[ai]an|can|ish|ese|[lt]ic|ist|[rt]ed)\Z")
 _CODE_BEFORE = re.compile(
     r"(?:[/@#$_\d`]|\w[.\\]|::|</?|\b(?:class|import|struct|interface|enum|extends) )\Z"
 )
-_CODE_AFTER = re.compile(r"[_\d(\[<>`]|[./]\w|::|-\d| ?= ?\S")
+_CODE_AFTER = re.compile(r"[_\d(\[>`]|<(?!/)|[./]\w|::|-\d| ?= ?\S")
+_AFTER_A_VARIABLE = re.compile(r"[)\]};]|, ?\w+[,)]")
 _THING_BEFORE = re.compile(r"\b(?:the|an?|in|near|via|using) \Z", re.I)
 _PREPOSITION_BEFORE = re.compile(r"\b(?:the|in|to|from|on|at|of) \Z", re.I)
 _WORD_BEFORE = re.compile(r"([^\W\d_]+)(?:(?<=\b[SM]t)\.)? \Z")
@@ -83,14 +88,29 @@ def find_names(text: str) -> Iterator[str]:
                 settled.add(words)
 
 
-def is_mention(text: str, start: int, end: int) -> bool:
+def has_one_sense(name: str, text: str) -> bool:
+    """Whether a given name that is also a word, a place or a month is not used as one here."""
+    if name not in AMBIGUOUS_GIVEN:
+        return False
+    before = "the|in|on|at|of|to|from" if name in PLACES_AND_MONTHS else "the|in|on"
+    uses = re.finditer(rf"{name}\b(?!['’]s)( \d)?", text)
+    return not any(
+        use[1] or re.search(rf"(?i)\b(?:{before}|\d+) \Z", _before(text, use.start()))
+        for use in uses
+    )
+
+
+def is_mention(text: str, start: int, end: int, one_sense: bool) -> bool:
     """Whether a word that is known to be someone's name stands for them here."""
     if _is_code(text, start, end) or _is_place(text, start, end):
         return False
     if text[start:end].title() not in AMBIGUOUS:
-        return True
+        return text[start].isupper() or not _AFTER_A_VARIABLE.match(text, end)
     before = _before(text, start)
-    is_object = _VERB_BEFORE.search(before) and not _WORDS_AFTER.match(text, end)
+    # A sentence's first word is capitalised whatever it is, and a quotation may begin with one.
+    is_value = before.endswith(('"', "'")) and text.startswith(('"', "'", "\\"), end)
+    is_within = one_sense and (is_value or _MID_SENTENCE.search(before))
+    is_object = (is_within or _VERB_BEFORE.search(before)) and not _WORDS_AFTER.match(text, end)
     is_subject = _SUBJECT.match(text, end) and not _PREPOSITION_BEFORE.search(before)
     return bool(is_object or is_subject or _cue(text, start))
 
@@ -115,7 +135,10 @@ def _person(words: list[str], text: str, start: int, end: int) -> list[str]:
         return []
     cue = _cue(text, start)
     if cue and (cue["title"] or not _is_word(words[0], text, start)):
-        stands_apart = _is_listed(words[0]) or _PAUSE.match(text, end)
+        # "Thanks! However, ..." begins a sentence, and "I'm Irish." describes someone.
+        pause = (_LINE_END if cue["closing"] else _PAUSE).match(text, end)
+        describes = cue["self"] and not words[1:] and _ADJECTIVE.search(words[0])
+        stands_apart = _is_listed(words[0]) or (pause and not describes)
         if (stands_apart or not cue["alone"]) and (words[1:] or not cue["full"]):
             return words
     before = _before(text, start)
