@@ -107,6 +107,11 @@ def test_logs_with_secrets_point_to_import_without_showing_them(newcomer):
     assert "sam@" not in run.output
 
 
+def test_names_in_prose_are_counted_once_beside_labelled_ones(newcomer):
+    log = LOG.replace("How should", "My name is Ines Okafor. Ask my wife Priya. How should", 1)
+    assert "at least 2 names." in newcomer(ONLY_PROMPT | {"logs/a.jsonl": log}).init().output
+
+
 def test_clean_logs_get_no_warning(newcomer):
     assert "Warning" not in newcomer().init().output
 

@@ -12,6 +12,7 @@ from context_rot.commands.importing.fixture import imported_id
 from context_rot.commands.importing.sources import LOG_SUFFIXES
 from context_rot.commands.init.repository import Repository, is_sample
 from context_rot.core.people import find_details
+from context_rot.core.prose_names import find_names
 from context_rot.core.redact import Redactor
 from context_rot.sessions.reader import log_format
 
@@ -71,7 +72,10 @@ def sensitive(repo: Repository, paths: Sequence[str]) -> Counter[str]:
         text = _text(repo.head(path, _SCANNED_FOR_SECRETS // len(some)))
         redactor.text(text)
         if not path.endswith((".yml", ".yaml")):  # an imported fixture's names are invented already
-            redactor.counts.update(kind for kind, _ in set(find_details(text)))
+            details = set(find_details(text))
+            labelled = {word for kind, value in details if kind == "name" for word in value.split()}
+            redactor.counts.update(kind for kind, _ in details)
+            redactor.counts.update("name" for _ in set(find_names(text)) - labelled)
     return redactor.counts
 
 
