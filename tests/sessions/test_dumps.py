@@ -39,12 +39,14 @@ def step(*messages):
         lambda m: {"chat": {"messages": m}},
         lambda m: {"type": "updates", "ns": [], "data": step(m)},
         lambda m: ["updates", step(m)],
+        lambda m: [[], "updates", step(m)],
+        lambda m: [["inner:7"], step(m)],
         lambda m: {"messages": [m]} if m["role"] == "user" else step(m),
     ],
 )
 def test_a_stream_of_updates_is_one_conversation(saved):
     log = read(*map(saved, [*CHAT, user("Q"), assistant("A")]))
-    assert scripts(log) == [[*WITH_TOOL, "u: Q", "a: A"]]
+    assert (scripts(log), log.warnings) == ([[*WITH_TOOL, "u: Q", "a: A"]], ())
     assert "read 6 updates as one conversation, since no id names one" in log.notes
 
 
@@ -197,6 +199,32 @@ def frames(header, rows):
 def test_a_table_is_read_however_it_is_laid_out(record):
     log = read(record)
     assert (scripts(log), log.warnings) == (TWO_CHATS, ())
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"columns": HEADER[1:], "index": [r[0] for r in ROWS], "data": [r[1:] for r in ROWS]},
+        {str((r[0], n)): {"role": r[1], "text": r[2]} for n, r in enumerate(ROWS)},
+    ],
+)
+def test_an_index_that_repeats_names_conversations(record):
+    assert scripts(read(record)) == TWO_CHATS
+
+
+def test_row_numbers_that_repeat_do_not():
+    record = {"columns": ["question", "answer"], "index": [0, 1, 0], "data": [["Q", "A"]] * 3}
+    assert scripts(read(record)) == [["u: Q", "a: A"] * 3]
+
+
+@pytest.mark.parametrize("orient", [0, 1, 3])
+def test_an_index_that_may_name_conversations_is_pointed_out_and_can_be_named(orient):
+    record = frames(["question", "answer"], [["Q", "A"], ["R", "B"]])[orient]
+    (note,) = read(record).notes
+    assert "as one conversation" in note
+    assert "the column `key`" in note
+    log = read_log("log.json", json.dumps(record).encode(), Columns(conversation="key"))
+    assert scripts(log) == TWO_CHATS
 
 
 def test_numbered_rows_keep_their_order_when_their_keys_were_sorted_as_text():

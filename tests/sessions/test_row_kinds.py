@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from context_rot.core.errors import InputError
 from context_rot.sessions.reader import read_log
 from tests.sessions.synthetic import as_table, assistant, call, read, scripts, user
 
@@ -149,3 +150,94 @@ def test_the_names_of_help_desks_and_telephone_services(chat, bot):
 )
 def test_pairs_columns_and_other_ways_to_store_rows(records):
     assert scripts(read(records)) == [["u: Q", "a: A"]]
+
+
+def exchanges(*rows):
+    return table(["session", "time", "role", "text"], *rows)
+
+
+@pytest.mark.parametrize(
+    "time", ["Timestamp (PST)", "Created at (Europe/Berlin)", "asked_at", "Request Time"]
+)
+def test_a_time_column_is_known_by_its_usual_names(time):
+    rows = [["a", "2031-03-14 10:02", "R", "B"], ["a", "2031-03-14 10:01", "Q", "A"]]
+    log = table(["session", time, "question", "answer"], *rows)
+    assert scripts(log) == [["u: Q", "a: A", "u: R", "a: B"]]
+
+
+def test_a_duration_orders_nothing_and_is_no_text():
+    header = ["session", "request_time", "question", "answer", "Response (ms)"]
+    log = table(header, ["a", 9, "Q", "A", 9], ["a", 1, "R", "B", 1], ["a", 10, "S", "C", 10])
+    assert scripts(log) == [["u: Q", "a: A", "u: R", "a: B", "u: S", "a: C"]]
+
+
+def test_a_messages_time_wins_over_its_conversations():
+    header = ["session", "created_at", "message_timestamp", "role", "text"]
+    log = table(header, ["a", 5, 9, "bot", "A"], ["a", 5, 7, "user", "Q"])
+    assert scripts(log) == TWO_CHATS[:1]
+
+
+def test_a_question_precedes_the_answer_that_was_saved_with_it():
+    said = [(1, "bot", "A"), (1, "user", "Q"), (2, "user", "R"), (2, "bot", "B")]
+    log = exchanges(*(["a", f"2031-03-14 10:0{n}", *turn] for n, *turn in said))
+    assert scripts(log) == [["u: Q", "a: A", "u: R", "a: B"]]
+
+
+def test_a_greeting_in_the_same_minute_stays_first():
+    said = [(1, "bot", "Hi"), (1, "user", "Q"), (2, "bot", "A"), (2, "user", "R"), (3, "bot", "B")]
+    log = exchanges(*(["a", f"2031-03-14 10:0{n}", *turn] for n, *turn in said))
+    assert scripts(log) == [["a: Hi", "u: Q", "a: A", "u: R", "a: B"]]
+
+
+def test_rows_that_seem_reversed_get_a_warning_unless_their_ids_order_them():
+    said = [("bot", "A"), ("user", "Q")]
+    (warning,) = exchanges(*(["a", "2031-03-14", *turn] for turn in said)).warnings
+    assert "with only one time begins with a reply" in warning
+    log = table(["id", "role", "text"], [2, *said[0]], [1, *said[1]])
+    assert (scripts(log), log.warnings) == (TWO_CHATS[:1], ())
+
+
+def test_an_analytics_tools_prefix_is_not_part_of_a_name():
+    header = ["event", *(f"properties.{name}" for name in ("session", "role", "text"))]
+    assert scripts(table(header, *(["message", *row] for row in SAID))) == TWO_CHATS
+
+
+def test_a_row_of_values_is_not_taken_for_the_header():
+    rows = [[n, "2031-03-14", "message", "assistant"] for n in range(3)]
+    with pytest.raises(InputError, match="in the columns ``, `x`, `y`, `z`"):
+        table(["", "x", "y", "z"], *rows)
+
+
+@pytest.mark.parametrize("nothing", ["null", "None", "nan", "NA"])
+def test_a_missing_value_is_no_id_and_no_call(nothing):
+    header = ["thread_id", "session_id", "role", "text", "tool_call_id", "tool_calls"]
+    log = table(header, *([nothing, *row, nothing, nothing] for row in SAID))
+    assert (scripts(log), log.warnings) == (TWO_CHATS, ())
+    assert scripts(table(["question", "answer"], [nothing, "A"])) == [[f"u: {nothing}", "a: A"]]
+
+
+def test_calls_may_be_printed_as_python_prints_them():
+    calls = str([{"name": "track", "args": ARGS, "id": "c"}])
+    rows = [["human", "Q"], ["ai", "", calls], ["tool", "depot 9", "", "c"], ["ai", "A"]]
+    assert scripts(table(["type", "content", "tool_calls", "tool_call_id"], *rows)) == WITH_TOOL
+
+
+def test_a_conversation_is_named_in_a_cell_of_json():
+    rows = ([json.dumps({"session_id": key}), *turn] for key, *turn in SAID)
+    assert scripts(table(["metadata", "role", "text"], *rows)) == TWO_CHATS
+
+
+def test_long_numbers_from_mongodb_name_and_order_conversations():
+    rows = [
+        {"chat_id": {"$numberLong": str(ord(key))}, "role": role, "text": text}
+        | {"createdAt": {"$date": {"$numberLong": str(1_930_000_000_000 + n)}}}
+        for n, (key, role, text) in enumerate(SAID)
+    ]
+    assert sorted(scripts(read(*reversed(rows)))) == TWO_CHATS
+
+
+def test_an_id_that_may_stand_for_several_conversations_is_pointed_out():
+    header = ["session", "user_id", "question", "answer"]
+    log = table(header, ["1.23457E+17", "x", "Q", "A"], ["1.23457E+17", "y", "R", "B"])
+    assert "a spreadsheet rounded this conversation id" in log.warnings[0]
+    assert log.notes == ("read 1 row into a conversation that another user began",)

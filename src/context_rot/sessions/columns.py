@@ -28,10 +28,13 @@ _USUAL = {
     ),
     "person": (f"{_PERSON}{_ID}|username|{_PERSON}?(email|phone(number)?)",),
     "time": (
+        # A joined table has the conversation's time too.
+        "(message|msg)(created|sent)?(at|timestamp|datetime)(utc|ms)?",
         "(message)?(created|create|creation|sent)(at|on|time|date|timestamp|datetime)?(utc|ms)?",
         "(event|message|request|log)?(timestamp|datetime|dateandtime)(utc|ms|iso)?|ts|when",
-        "(inserted|logged|received|started|start|send|event|message|entry|posted|recorded|added)"
-        "(at|on|time|date)(utc)?|(date|time)(created|sent|added)",
+        "(inserted|logged|received|started|start|send|event|message|entry|posted|recorded|added"
+        "|asked|submitted|occurred|request|requested|question|query)(at|on|time|date)(utc)?"
+        "|(date|time)(created|sent|added|generated)",
         "date(utc)?|day",
         "time(utc)?",
         "updatedat|.+(timestamp|datetime)(utc|ms)?",
@@ -79,7 +82,13 @@ _USUAL = {
 _PATTERNS = {purpose: tuple(map(re.compile, names)) for purpose, names in _USUAL.items()}
 _NAMED = ("conversation", "time", "role", "content", "user", "assistant")
 _TEXTS = ("content", "user", "assistant")
+# Analytics tools put an event's own fields under a prefix, and reports a zone after a time.
+_AROUND_A_NAME = re.compile(
+    r"\A(\w*properties|fields|_source|jsonPayload)\.| ?[(\[]([A-Z]{1,3}T|(UTC|GMT|\w+/).*)[)\]]\Z"
+)
 METADATA = ("metadata", "meta", "extra")
+NO_VALUE = ("null", "None", "nan", "NaN", "NA", "N/A", "<NA>", "undefined")
+"""How exports spell a missing value. In a text column, someone may have said it."""
 
 
 @dataclass(frozen=True)
@@ -113,17 +122,18 @@ def layout_of(names: tuple[str, ...], named: Columns) -> Layout:
     free = [name for name in names if name not in given.values()]
     tables = {name.rpartition(".")[0] for name in names}  # As in `messages.role`.
     table = len(tables.pop()) if len(tables) == 1 else 0
+    plain = {name: folded(_AROUND_A_NAME.sub("", name[table:])) for name in free}
     columns: dict[str, tuple[str, ...]] = {}
     rivals = {}
     for purpose, patterns in _PATTERNS.items():
         if name := given.get(purpose):
             columns[purpose] = (name,)
             continue
-        ranks = [[n for n in free if pattern.fullmatch(folded(n[table:]))] for pattern in patterns]
+        ranks = [[n for n in free if pattern.fullmatch(plain[n])] for pattern in patterns]
         columns[purpose] = tuple(dict.fromkeys(name for rank in ranks for name in rank))
         if purpose in _TEXTS and (best := next(filter(None, ranks), []))[1:]:
             rivals[purpose] = tuple(best)
-    times = {folded(name).removesuffix("utc"): name for name in columns["time"]}
+    times = {plain.get(name, folded(name)).removesuffix("utc"): name for name in columns["time"]}
     dated = next(iter(times), "") in ("date", "day")
     return Layout(columns, rivals, times.get("time", "") if dated else "", bool(given["time"]))
 

@@ -1,6 +1,7 @@
 """Groups a log's rows into conversations, and orders each."""
 
 import pickle
+import re
 import sqlite3
 from collections.abc import Iterator
 from itertools import groupby, pairwise
@@ -8,14 +9,16 @@ from typing import Any
 
 from context_rot.config.columns import USUAL_COLUMNS, Columns
 from context_rot.core.errors import InputError, Where, suggest
-from context_rot.core.untyped_json import as_dict, as_str, dig, first
-from context_rot.sessions.columns import METADATA, Layout, layout_of, missing_columns
+from context_rot.core.untyped_json import as_dict, as_str, dig, first, unpacked
+from context_rot.sessions.columns import METADATA, NO_VALUE, Layout, layout_of, missing_columns
 from context_rot.sessions.messages import is_message, read_messages
 from context_rot.sessions.model import Diagnostics, Json, TableRow, Transcript
 from context_rot.sessions.ordering import Entry, entry_of, in_order, is_tree, live_branch
 from context_rot.sessions.rows import row_messages
+from context_rot.sessions.stored import KEY_COLUMN
 
 _HOW_TO_NAME = "`columns: {{{0}: {1}}}` in the suite, or `--column {0}={1}` for `import`"
+_ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+\d\d")
 
 
 def how_to_name(purpose: str, value: str = "NAME") -> str:
@@ -38,6 +41,9 @@ class RowGroups:
         self._person = self._session = ""
         self._is_flat = False
         """Whether any row is not a message as an API would take it."""
+        self._is_keyed = False
+        self._askers: dict[str, str] = {}
+        """The user who first spoke in each conversation."""
         self._dates: set[str] = set()
         self._latest = 0.0
         self._steps_forward = 0
@@ -75,6 +81,7 @@ class RowGroups:
         if not session and layout.columns["conversation"] and entry.role != "user":
             session = self._session  # A spreadsheet may give the id only beside the question.
         self._session = session
+        self._check_id(session, _identifier(row.get(layout.first("person"))), entry)
         person = "" if session or scope else self._person_in(row, layout, entry)
         group = self._groups.setdefault(
             ("" if session else scope, session, person), len(self._groups)
@@ -96,7 +103,9 @@ class RowGroups:
                 self._groups, groupby(stored, lambda r: r[0]), strict=True
             ):
                 entries = self._distinct([pickle.loads(entry) for _, entry in rows])
-                for part in [entries] if key[0] or key[1] else self._unlabelled(entries, key[2]):
+                # The rows of a file's only object may be keyed by their conversations.
+                is_labelled = key[1] or (key[0] and (len(self._groups) > 1 or not self._is_keyed))
+                for part in [entries] if is_labelled else self._unlabelled(entries, key[2]):
                     turns = [turn for entry in self._arranged(part) for turn in entry.turns]
                     yield Transcript(turns, part[0].line, title=self._titles.get(group, ""))
         finally:
@@ -112,6 +121,7 @@ class RowGroups:
         where = Where(self._notes.name, line)
         is_flat = isinstance(row, TableRow) or not is_message(row)
         self._is_flat |= is_flat
+        self._is_keyed |= KEY_COLUMN in row
         if is_flat and is_first:
             _check_named(names, layout, self._named, where)
         for purpose in purposes:
@@ -120,6 +130,15 @@ class RowGroups:
                 text = "message's" if purpose == "content" else f"{purpose}'s"
                 remedy = f"Name one with {how_to_name(purpose, rivals[0])}."
                 raise InputError(where, f"{listed} could each hold the {text} text", remedy)
+
+    def _check_id(self, session: str, person: str, entry: Entry) -> None:
+        """Point out an id that may stand for several conversations."""
+        if _ROUNDED.fullmatch(session):
+            cause = "a spreadsheet rounded this conversation id, so several may be read as one"
+            self._notes.warn(entry.line, f"{cause}; export that column as text")
+        if session and person and entry.role == "user":
+            is_other = self._askers.setdefault(session, person) != person
+            self._notes.note("read {} into a conversation that another user began", "row", is_other)
 
     def _person_in(self, row: Json, layout: Layout, entry: Entry) -> str:
         """The user whom the row belongs to. A reply that names none follows the row above."""
@@ -157,14 +176,16 @@ class RowGroups:
             self._notes.warn(entries[0].line, "rows with no conversation id were read as one more")
         elif self._is_flat:
             sentence = "read {} as one conversation, since no column names one (see `columns`)"
+            sentence += f"; each row's key is the column `{KEY_COLUMN}`" * self._is_keyed
             self._notes.note(sentence, "row", len(entries))
         return [entries]
 
     def _arranged(self, entries: list[Entry]) -> list[Entry]:
         ordered = in_order(entries, self._day_first(entries), self._steps_forward < 0)
-        unordered = not any(entry.time or entry.position for entry in entries)
-        if unordered and (entries[0].role, entries[-1].role) == ("assistant", "user"):
-            doubt = "a conversation with no times begins with a reply and ends without one"
+        unordered = len({(entry.time, entry.position or 0) for entry in entries}) == 1
+        if unordered and (ordered[0].role, ordered[-1].role) == ("assistant", "user"):
+            times = "only one time" if entries[0].time else "no times"
+            doubt = f"a conversation with {times} begins with a reply and ends without one"
             self._notes.warn(
                 entries[0].line, f"{doubt}; if it is reversed, try {how_to_name('time')}"
             )
@@ -195,7 +216,7 @@ def conversation_in(row: Json, layout: Layout) -> str:
     for column in layout.columns["conversation"]:
         if key := _identifier(row[column]):
             return key
-    inner = as_dict(first(row, *METADATA))
+    inner = as_dict(unpacked(first(row, *METADATA)))
     return session_of(inner, USUAL_COLUMNS) if inner else ""
 
 
@@ -213,9 +234,9 @@ def _check_named(names: tuple[str, ...], layout: Layout, named: Columns, where: 
 
 def _identifier(value: Any) -> str:
     """An id as text. A spreadsheet may have written 41 as 41.0, and MongoDB wraps its own."""
-    value = first(value, "$oid", "id") or value
+    value = first(value, "$oid", "$numberLong", "id") or value
     text = str(value).strip() if isinstance(value, str | int | float) else ""
-    return "" if text.startswith(("[", "{")) else text.removesuffix(".0")
+    return "" if text.startswith(("[", "{")) or text in NO_VALUE else text.removesuffix(".0")
 
 
 def _why_unread(layout: Layout) -> str:

@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from context_rot.config.columns import USUAL_COLUMNS
-from context_rot.core.untyped_json import as_dict, as_str, first
+from context_rot.core.untyped_json import as_dict, as_str, first, unpacked
 from context_rot.sessions.columns import METADATA, Layout, layout_of
 from context_rot.sessions.model import Diagnostics, Json, Turn
 from context_rot.sessions.roles import folded
@@ -43,7 +43,7 @@ def entry_of(row: Json, layout: Layout, turns: list[Turn], line: int, notes: Dia
 
 def _time_in(row: Json, layout: Layout, line: int, notes: Diagnostics) -> Time | None:
     if not (column := layout.first("time")):
-        inner = as_dict(first(row, *METADATA))
+        inner = as_dict(unpacked(first(row, *METADATA)))
         return (
             _time_in(inner, layout_of(tuple(inner), USUAL_COLUMNS), line, notes) if inner else None
         )
@@ -53,7 +53,7 @@ def _time_in(row: Json, layout: Layout, line: int, notes: Diagnostics) -> Time |
     if (time := read_time(with_clock)) is None:
         notes.warn(line, f"`{column}` is not a time, so the message keeps its place in the file")
     elif (
-        folded(column) == "time"
+        folded(column) in ("time", "requesttime", "querytime")
         and time.month_first < _LONGEST_DURATION
         and not layout.time_is_named
     ):
@@ -74,10 +74,13 @@ def in_order(entries: Sequence[Entry], day_first: bool, newest_first: bool) -> l
         seconds = _seconds(entry.time, day_first) if entry.time else seconds
         keyed.append(((seconds, entry.position if numbered else 0), entry))
     keyed.sort(key=lambda pair: pair[0])
+    ties = [[entry for _, entry in pairs] for _, pairs in groupby(keyed, key=lambda pair: pair[0])]
+    # A question and its answer that are saved in one transaction get the same time.
+    paired = (sorted(entry.role for entry in tied) == ["assistant", "user"] for tied in ties[1:])
+    in_doubt = newest_first or (len(ties) > 1 and all(paired))
     ordered: list[Entry] = []
-    for _, pairs in groupby(keyed, key=lambda pair: pair[0]):
-        tied = [entry for _, entry in pairs]
-        if tied[1:] and _run_backwards(tied, ordered[-1].role if ordered else "", newest_first):
+    for tied in ties:
+        if tied[1:] and _run_backwards(tied, ordered[-1].role if ordered else "", in_doubt):
             tied.reverse()
         ordered += tied
     return ordered
@@ -87,14 +90,14 @@ def _seconds(time: Time, day_first: bool) -> float:
     return time.day_first if day_first else time.month_first
 
 
-def _run_backwards(tied: list[Entry], previous_role: str, newest_first: bool) -> bool:
+def _run_backwards(tied: list[Entry], previous_role: str, in_doubt: bool) -> bool:
     """Whether entries of the same time are reversed. A database may give them either way."""
     if all(entry.id.isdecimal() and len(entry.id) < 20 for entry in tied):
         steps = {int(a.id) > int(b.id) for a, b in pairwise(tied)}
         if len(steps) == 1 and len({entry.id for entry in tied}) == len(tied):
             return steps.pop()
     answer_first = (tied[0].role, tied[-1].role) == ("assistant", "user")
-    return newest_first and answer_first and previous_role != "user"
+    return in_doubt and answer_first and previous_role != "user"
 
 
 def is_tree(entries: Sequence[Entry]) -> bool:

@@ -12,7 +12,7 @@ from context_rot.sessions.messages import is_message
 from context_rot.sessions.model import Json
 from context_rot.sessions.roles import folded, role_name
 from context_rot.sessions.rows import is_row
-from context_rot.sessions.stored import plain_rows
+from context_rot.sessions.stored import plain_rows, with_keys
 
 _MAX_WRAPPERS = 6
 _REQUEST = re.compile("(request|input|prompt|kwarg|param)(s|body|messages|value)?$")
@@ -71,6 +71,7 @@ def _in_mapping(outer: Payload, named: Columns, depth: int) -> list[Payload]:
     alone = sum(isinstance(child, dict) for child in value.values()) == 1
     payloads: list[Payload] = []
     keyed: list[Payload] = []
+    keys = []
     for key, child in (threads or value).items():
         if isinstance(child := unpacked(child), list | dict):
             inner = Payload(child, False, f"{scope}/{key}", session, title)
@@ -82,17 +83,17 @@ def _in_mapping(outer: Payload, named: Columns, depth: int) -> list[Payload]:
             timed = own if layout_of(tuple(own), named).columns["time"] else {**written, **own}
             if found[0].is_row:
                 keyed.append(found[0]._replace(value=timed, scope=scope))
+                keys.append(key)
             else:
                 payloads.append(found[0]._replace(value=timed, is_only_member=alone))
     if len(keyed) == 1 and _opens(keyed[0].value, payloads):
         return [payloads[0]._replace(value=[keyed[0].value, *_listed(payloads[0])])]
     # Rows keyed by their own ids, as Firebase keeps them, belong together. A lone object with an
     # `input` and an `output` is more likely a program's settings.
-    if (
-        keyed[1:]
-        or session
-        or any(is_message(r.value) or session_of(r.value, named) for r in keyed)
-    ):
+    if keyed[1:]:
+        rows = with_keys([row.value for row in keyed], keys)
+        payloads += [old._replace(value=row) for old, row in zip(keyed, rows, strict=True)]
+    elif session or any(is_message(r.value) or session_of(r.value, named) for r in keyed):
         payloads += keyed
     views = value.keys() - threads.keys() if threads and payloads else ()
     return payloads + [Payload(None, is_copy=True) for _ in views]

@@ -7,10 +7,11 @@ from context_rot.core.chat import Role
 from context_rot.core.untyped_json import as_dict, as_list, as_str, first, unpacked
 from context_rot.sessions.blocks import TOOL_INPUTS, calls_within, stored_content
 from context_rot.sessions.bodies import find_reply, find_request
-from context_rot.sessions.columns import Layout, find_column, layout_of
+from context_rot.sessions.columns import NO_VALUE, Layout, find_column, layout_of
 from context_rot.sessions.messages import is_message
 from context_rot.sessions.model import Json, TableRow
 from context_rot.sessions.roles import folded, known_role, names_a_call
+from context_rot.sessions.stored import from_python
 
 _FLAGS = {"true": True, "t": True, "1": True, "yes": True, "y": True}
 _FLAGS |= {"false": False, "f": False, "0": False, "no": False, "n": False}
@@ -36,7 +37,7 @@ def row_messages(row: Json, layout: Layout, named: Columns) -> tuple[list[Any], 
     if layout.has_exchange and _is_exchange(row, role, layout, named):
         asked, answered = (_cell(row, layout.first(side)) for side in ("user", "assistant"))
         question, *replies = exchange_messages(asked, answered)
-        calls = as_list(unpacked(row.get(layout.first("tool_calls")))) or _steps(row, layout)
+        calls = as_list(unpacked(_field(row, layout, "tool_calls"))) or _steps(row, layout)
         if calls := [call for call in map(_with_result, calls) if isinstance(call, dict)]:
             results = unpacked(row.get(layout.first("tool_results")))
             replies.insert(0, {"role": "assistant", "tool_calls": calls, "tool_results": results})
@@ -65,6 +66,14 @@ def exchange_messages(asked: Any, answered: Any) -> list[Any]:
 def _cell(row: Json, column: str) -> Any:
     """A text column's value. A chain's `inputs` and `outputs` are objects, even in a table."""
     return unpacked(row[column]) if folded(column) in ("inputs", "outputs") else row[column]
+
+
+def _field(row: Json, layout: Layout, purpose: str) -> Any:
+    """A tool column's value, however the export spells a list or a missing value."""
+    cell = row.get(layout.first(purpose))
+    if not cell or (cell in NO_VALUE and purpose != "tool_output"):
+        return None
+    return from_python(cell) if purpose in ("tool_calls", "tool_input") else cell
 
 
 def _steps(row: Json, layout: Layout) -> list[Any]:
@@ -136,7 +145,7 @@ def _message(row: Json, role: Role, layout: Layout) -> Json:
     held = as_dict(unpacked(content))
     if is_message(held) and known_role(first(held, "role", "type")) == role:
         return held
-    fields = {key: row.get(layout.first(key)) or None for key in _TOOL_FIELDS}
+    fields = {key: _field(row, layout, key) for key in _TOOL_FIELDS}
     if role == "tool" or _is_call(row, layout):
         fields["tool_input"] = fields["tool_input"] or first(row, *TOOL_INPUTS)
         fields["tool_name"] = fields["tool_name"] or row.get(find_column(tuple(row), "name") or "")

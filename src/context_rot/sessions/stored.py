@@ -11,11 +11,14 @@ from context_rot.core.untyped_json import as_dict, as_list, as_str, first, map_t
 from context_rot.sessions.columns import layout_of
 from context_rot.sessions.model import Json
 from context_rot.sessions.roles import known_role
+from context_rot.sessions.times import read_time
 
 ATTRIBUTE_COLUMN = "attributes."
+KEY_COLUMN = "key"
 
 _LONGEST_PYTHON_VALUE = 1_000_000
 _DYNAMODB_TYPES = {"S", "N", "B", "BOOL", "NULL", "M", "L", "SS", "NS"}
+_FIRST_LEVEL = re.compile(r"\A[(\[]'?([^,']*)'?,.*")  # Of an index such as `('a', 0)`.
 _DIGIT = re.compile(r"\d")
 
 
@@ -24,6 +27,8 @@ def plain_rows(value: Any, is_record: bool) -> Any:
     if is_record and isinstance(value, list) and list(map(type, value)) == [str, str]:
         keys = ("role", "content") if known_role(value[0]) else ("user", "assistant")
         return dict(zip(keys, value, strict=True))
+    if is_record and 1 < len(as_list(value)) < 4 and _are_stream_tags(value[:-1]):
+        return value[-1] if isinstance(value[-1], dict) else value
     if "" in as_dict(value):
         # pandas leaves its index unnamed, and a layout gives "" for a column that is absent.
         return type(value)({name or " ": cell for name, cell in value.items()})
@@ -40,8 +45,24 @@ def plain_rows(value: Any, is_record: bool) -> Any:
         # A writer that sorts keys puts row 10 before row 2.
         is_resorted = all(map(str.isdecimal, index)) and list(index) == sorted(index)
         order = sorted(index, key=len) if is_resorted else list(index)
-        return [{name: cells[n] for name, cells in value.items()} for n in order]
+        return with_keys([{name: cells[n] for name, cells in value.items()} for n in order], order)
     return value
+
+
+def with_keys(rows: list[Json], keys: list[Any]) -> list[Json]:
+    """The rows with their index as a column. One that repeats a text names conversations."""
+    ids = [_FIRST_LEVEL.sub(r"\1", str(key)) for key in keys]
+    name = "session" if len(set(ids)) < len(ids) and not read_time(ids[0]) else KEY_COLUMN
+    return [{**row, name: row.get(name, key)} for row, key in zip(rows, ids, strict=True)]
+
+
+def _are_stream_tags(tags: list[Any]) -> bool:
+    """Whether these are the mode and the subgraph that LangGraph puts before an update."""
+    return all(
+        tag in ("updates", "values")
+        or (isinstance(tag, list) and all(":" in as_str(step) for step in tag))
+        for tag in tags
+    )
 
 
 def from_python(cell: Any) -> Any:
@@ -69,7 +90,9 @@ def _from_arrays(table: Json) -> list[Json]:
         return []
     if any(len(as_list(row)) != len(names) for row in rows):
         return []
-    return [dict(zip(names, row, strict=True)) for row in rows]
+    named: list[Json] = [dict(zip(names, row, strict=True)) for row in rows]
+    index = as_list(table.get("index")) if "columns" in table else []
+    return with_keys(named, index) if len(index) == len(rows) else named
 
 
 def _untyped(value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -20,6 +21,7 @@ _LONGEST_HEADER = 20_000
 _WHOLE_CONVERSATIONS = {"messages", "conversation", "conversations", "history", "chathistory"}
 _MODEL_ATTRIBUTES = (f"{ATTRIBUTE_COLUMN}llm.", f"{ATTRIBUTE_COLUMN}gen_ai")
 _NULLS = ("NULL", "\\N")
+_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d")
 _LONGEST_CELL = 2**31 - 1
 
 _Dialect = dict[str, Any]
@@ -33,8 +35,9 @@ def find_header(start: str, named: Columns) -> tuple[int, str, list[str]] | None
         for separator in "" if is_markdown or len(line) > _LONGEST_HEADER else _SEPARATORS:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             names = _distinct(cells)
-            score = (_likelihood(names, named), sum(map(bool, cells)))
-            if score > best and (score[0] or score[1] > 1):
+            # An index column has no name, and a row of values may read `message,assistant`.
+            score = (_likelihood(names, named), sum(map(bool, cells[1:])))
+            if score > best and not (found and any(map(_DATE.match, cells))):
                 best, found = score, (number, separator, names)
         if best[0] > 1:
             break

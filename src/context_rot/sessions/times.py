@@ -29,6 +29,7 @@ class Time(NamedTuple):
 def read_time(value: Any) -> Time | None:
     # MongoDB and Firestore wrap their times.
     value = first(value, "$date", "_seconds", "seconds") or value
+    value = first(value, "$numberLong") or value
     text = str(value).strip() if isinstance(value, str | int | float) else ""
     if not text or len(text) > _LONGEST:
         return None
