@@ -88,9 +88,8 @@ def _span(raw: Json) -> Span:
 
 def _attributes(raw: Json) -> dict[str, Any]:
     held = unpacked(first(raw, "attributes", "tags"))
-    return (_pairs(held) if isinstance(held, list) else dict(_flat(as_dict(held), ""))) | _columns(
-        raw
-    )
+    own = _pairs(held) if isinstance(held, list) else dict(_flat(as_dict(held), ""))
+    return own | _columns(raw)
 
 
 def _columns(row: Json) -> dict[str, Any]:

@@ -40,7 +40,7 @@ def join_updates(
         if "langgraph_node" in as_dict(found[1][-1]):
             remedy = 'Save it with `stream_mode="updates"` or `"values"`.'
             raise InputError(Where(notes.name, line), "this is a stream of tokens", remedy)
-        piece = _piece((payload, line), *found, named)
+        piece = _piece((payload, line), *found, named, _is_stream(run))
         if not (piece and run and _continues(piece, run, messages)):
             yield from _joined(run, messages, notes)
             run, messages = [], {}
@@ -54,8 +54,13 @@ def join_updates(
     yield from _joined(run, messages, notes)
 
 
-def _piece(located: _Located, body: Json, listed: list[Any], named: Columns) -> _Piece | None:
+def _piece(
+    located: _Located, body: Json, listed: list[Any], named: Columns, in_stream: bool
+) -> _Piece | None:
     payload, value = located[0], located[0].value
+    is_named = payload.is_only_member or body is not value
+    if not (in_stream or is_named or role_name(as_dict(plain_message(listed[-1]))) == "user"):
+        return None  # A whole transcript, which begins no stream.
     has_id = any(first(v, "id", "uuid", "title") or session_of(v, named) for v in (value, body))
     if has_id or payload.session or "messages" not in body or "model" in body or response_in(value):
         return None
@@ -63,17 +68,19 @@ def _piece(located: _Located, body: Json, listed: list[Any], named: Columns) -> 
     # The text is part of the key, since some applications number each list from one.
     keys = [(as_str(m["id"]), str(m.get("content"))) if m.get("id") else object() for m in plain]
     messages = dict(zip(keys, listed, strict=True))
-    is_named = payload.is_only_member or body is not value
     return _Piece(located, body, messages, list(map(role_name, plain)), is_named)
 
 
 def _continues(piece: _Piece, run: list[_Piece], messages: dict[object, Any]) -> bool:
-    is_stream = bool(run[1:]) or _is_step(run[0])
-    if not is_stream:
+    if not _is_stream(run):
         is_input = run[0].roles[-1] == "user" and not (run[0].is_named and run[0].roles[1:])
         return is_input and _is_step(piece)
     repeats = not messages.keys().isdisjoint(piece.messages)
     return _is_step(piece) or piece.roles == ["user"] or repeats
+
+
+def _is_stream(run: list[_Piece]) -> bool:
+    return len(run) > 1 or any(map(_is_step, run))
 
 
 def _is_step(piece: _Piece) -> bool:
@@ -81,7 +88,7 @@ def _is_step(piece: _Piece) -> bool:
 
 
 def _joined(run: list[_Piece], messages: dict[object, Any], notes: Diagnostics) -> list[_Located]:
-    if not run[1:]:
+    if len(run) < 2:
         return [piece.located for piece in run]
     notes.note("read {} as one conversation, since no id names one", "update", len(run))
     payload, line = run[0].located

@@ -38,8 +38,17 @@ _PLACEHOLDER = re.compile(r"\{\{\s*[\w.]+[^{}]{0,80}\}\}|\{%|\A\{\w+\}\Z")
 
 def formats(named: Columns) -> tuple[Format, ...]:
     reader = partial(_read, named=named)
-    shapes = (Format(name, partial(_matches, shows, named), reader) for name, shows in _SHAPES)
-    return (Format(ROWS, partial(_has_flat_rows, named), reader), *shapes)
+    latest: tuple[Any, list[Payload]] = (None, [])
+
+    def matches(holds: Callable[[list[Payload]], bool], value: Any) -> bool:
+        nonlocal latest  # Each format is tried on the same record, which is slow to search.
+        if (searched := latest)[0] is not value:
+            searched = latest = (value, payloads_of(value, named))
+        return holds(searched[1])
+
+    shapes = ((name, partial(_any_shows, shows)) for name, shows in _SHAPES)
+    tests = ((ROWS, partial(_has_flat_rows, named)), *shapes)
+    return tuple(Format(name, partial(matches, holds), reader) for name, holds in tests)
 
 
 def is_prompt(transcripts: list[Transcript]) -> bool:
@@ -143,15 +152,15 @@ class _ResponseChains:
             yield replace(last, sent=turns, reply=[])
 
 
-def _has_flat_rows(named: Columns, value: Any) -> bool:
+def _has_flat_rows(named: Columns, payloads: list[Payload]) -> bool:
     """Whether the record holds rows that are read by their columns."""
-    rows = (payload.value for payload in payloads_of(value, named) if payload.is_row)
+    rows = (payload.value for payload in payloads if payload.is_row)
     return any(isinstance(row, TableRow) or named.content or not is_message(row) for row in rows)
 
 
-def _matches(shows: Callable[[Json, Json], bool], named: Columns, value: Any) -> bool:
+def _any_shows(shows: Callable[[Json, Json], bool], payloads: list[Payload]) -> bool:
     """Whether the record has a message for which `shows(body, message)` holds."""
-    for payload in payloads_of(value, named)[:3]:
+    for payload in payloads[:3]:
         found = ({}, [payload.value]) if payload.is_row else find_request(payload.value)
         body, listed = found or ({}, [])
         if any(shows(body, as_dict(raw)) for raw in listed if is_message(raw) or body):
