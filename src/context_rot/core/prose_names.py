@@ -90,14 +90,9 @@ def find_names(text: str) -> Iterator[str]:
 
 def has_one_sense(name: str, text: str) -> bool:
     """Whether a given name that is also a word, a place or a month is not used as one here."""
-    if name not in AMBIGUOUS_GIVEN:
-        return False
-    before = "the|in|on|at|of|to|from" if name in PLACES_AND_MONTHS else "the|in|on"
-    uses = re.finditer(rf"{name}\b(?!['’]s)( \d)?", text)
-    return not any(
-        use[1] or re.search(rf"(?i)\b(?:{before}|\d+) \Z", _before(text, use.start()))
-        for use in uses
-    )
+    sign = _PREPOSITION_BEFORE if name in PLACES_AND_MONTHS else _THING_BEFORE
+    uses = re.finditer(rf"{name}\b(?!['’]s)( \d)?", text) if name in AMBIGUOUS_GIVEN else None
+    return bool(uses and not any(u[1] or sign.search(_before(text, u.start())) for u in uses))
 
 
 def is_mention(text: str, start: int, end: int, one_sense: bool) -> bool:

@@ -200,8 +200,8 @@ def calls_within(value: Any, depth: int = 0) -> list[Any]:
             return [value]
     elif not isinstance(value, list):
         return []
-    inner = (child for _, child in children(value) if depth < _MAX_STEP_DEPTH)
-    return [call for child in inner for call in calls_within(child, depth + 1)]
+    inner = [v for _, v in children(value) if not isinstance(v, str) or "{" in v]
+    return [c for v in inner if depth < _MAX_STEP_DEPTH for c in calls_within(v, depth + 1)]
 
 
 def _is_known(value: Any) -> bool:

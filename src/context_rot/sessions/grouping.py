@@ -62,9 +62,8 @@ class RowGroups:
         if "user" in purposes:
             self._exchange = tuple(map(layout.first, purposes))
             if isinstance(dig(messages[0], "content"), dict):
-                self._notes.warn(
-                    line, f"found no text in `{self._exchange[0]}`, so its JSON is sent"
-                )
+                column = self._exchange[0]
+                self._notes.warn(line, f"found no text in `{column}`, so its JSON is sent")
         if not messages:
             self._notes.warn(line, _why_unread(layout))
             return
@@ -73,15 +72,19 @@ class RowGroups:
         if entry.time:
             self._dates.add(entry.time.shows)
             now = entry.time.month_first
-            self._steps_forward += bool(self._latest) * (
-                (now > self._latest) - (now < self._latest)
-            )
+            if self._latest:
+                self._steps_forward += (now > self._latest) - (now < self._latest)
             self._latest = now
         session = conversation_in(row, layout) or session_of(messages[0], self._named) or session
         if not session and layout.columns["conversation"] and entry.role != "user":
             session = self._session  # A spreadsheet may give the id only beside the question.
         self._session = session
-        self._check_id(session, _identifier(row.get(layout.first("person"))), entry)
+        if _ROUNDED.fullmatch(session):
+            cause = "a spreadsheet rounded this conversation id, so several may be read as one"
+            self._notes.warn(line, f"{cause}; export that column as text")
+        if session and entry.role == "user" and (by := as_str(row.get(layout.first("person")))):
+            is_other = self._askers.setdefault(session, by) != by
+            self._notes.note("read {} into a conversation that another user began", "row", is_other)
         person = "" if session or scope else self._person_in(row, layout, entry)
         group = self._groups.setdefault(
             ("" if session else scope, session, person), len(self._groups)
@@ -130,15 +133,6 @@ class RowGroups:
                 text = "message's" if purpose == "content" else f"{purpose}'s"
                 remedy = f"Name one with {how_to_name(purpose, rivals[0])}."
                 raise InputError(where, f"{listed} could each hold the {text} text", remedy)
-
-    def _check_id(self, session: str, person: str, entry: Entry) -> None:
-        """Point out an id that may stand for several conversations."""
-        if _ROUNDED.fullmatch(session):
-            cause = "a spreadsheet rounded this conversation id, so several may be read as one"
-            self._notes.warn(entry.line, f"{cause}; export that column as text")
-        if session and person and entry.role == "user":
-            is_other = self._askers.setdefault(session, person) != person
-            self._notes.note("read {} into a conversation that another user began", "row", is_other)
 
     def _person_in(self, row: Json, layout: Layout, entry: Entry) -> str:
         """The user whom the row belongs to. A reply that names none follows the row above."""

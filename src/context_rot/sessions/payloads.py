@@ -115,9 +115,8 @@ def _opens(row: Any, others: list[Payload]) -> bool:
     if len(others) != 1 or not (listed := _listed(others[0])) or not is_message(row):
         return False
     roles = [role_name(as_dict(raw)) for raw in (row, listed[0])]
-    return roles == ["user", "assistant"] and all(
-        first(raw, "id") != row.get("id") for raw in listed
-    )
+    is_listed = any(first(raw, "id") == row.get("id") for raw in listed)
+    return roles == ["user", "assistant"] and not is_listed
 
 
 def _listed(payload: Payload) -> list[Any]:

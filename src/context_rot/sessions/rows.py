@@ -35,7 +35,11 @@ def row_messages(row: Json, layout: Layout, named: Columns) -> tuple[list[Any], 
     """The row's messages for the message reader, and the purposes of the text columns read."""
     role = _role(row, layout, named)
     if layout.has_exchange and _is_exchange(row, role, layout, named):
-        asked, answered = (_cell(row, layout.first(side)) for side in ("user", "assistant"))
+        # A chain's `inputs` and `outputs` are objects, even in a table.
+        asked, answered = (
+            unpacked(row[name]) if folded(name) in ("inputs", "outputs") else row[name]
+            for name in (layout.first("user"), layout.first("assistant"))
+        )
         question, *replies = exchange_messages(asked, answered)
         calls = as_list(unpacked(_field(row, layout, "tool_calls"))) or _steps(row, layout)
         if calls := [call for call in map(_with_result, calls) if isinstance(call, dict)]:
@@ -63,11 +67,6 @@ def exchange_messages(asked: Any, answered: Any) -> list[Any]:
     ]
 
 
-def _cell(row: Json, column: str) -> Any:
-    """A text column's value. A chain's `inputs` and `outputs` are objects, even in a table."""
-    return unpacked(row[column]) if folded(column) in ("inputs", "outputs") else row[column]
-
-
 def _field(row: Json, layout: Layout, purpose: str) -> Any:
     """A tool column's value, however the export spells a list or a missing value."""
     cell = row.get(layout.first(purpose))
@@ -78,10 +77,8 @@ def _field(row: Json, layout: Layout, purpose: str) -> Any:
 
 def _steps(row: Json, layout: Layout) -> list[Any]:
     """The calls in the columns that hold no text."""
-    held = {k: v for k, v in row.items() if not isinstance(v, str) or v.startswith(("[", "{"))}
-    for purpose in ("user", "assistant", "content") if held else ():
-        held.pop(layout.first(purpose), None)
-    return calls_within(held) if held else []
+    texts = (layout.first("user"), layout.first("assistant"), layout.first("content"))
+    return calls_within({name: cell for name, cell in row.items() if name not in texts})
 
 
 def _with_result(step: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 from context_rot.config.columns import USUAL_COLUMNS
 from context_rot.core.untyped_json import as_dict, as_list, as_str, first, map_text
 from context_rot.sessions.columns import layout_of
+from context_rot.sessions.messages import is_message
 from context_rot.sessions.model import Json
 from context_rot.sessions.roles import known_role
 from context_rot.sessions.times import read_time
@@ -27,8 +28,10 @@ def plain_rows(value: Any, is_record: bool) -> Any:
     if is_record and isinstance(value, list) and list(map(type, value)) == [str, str]:
         keys = ("role", "content") if known_role(value[0]) else ("user", "assistant")
         return dict(zip(keys, value, strict=True))
-    if is_record and 1 < len(as_list(value)) < 4 and _are_stream_tags(value[:-1]):
-        return value[-1] if isinstance(value[-1], dict) else value
+    match value:  # LangGraph puts the subgraph and the mode before an update.
+        case [*_, "updates" | "values", dict() as update] | [[] | [str(), *_], dict() as update]:
+            if is_record and len(value) < 4 and not is_message(value[0]):
+                return update
     if "" in as_dict(value):
         # pandas leaves its index unnamed, and a layout gives "" for a column that is absent.
         return type(value)({name or " ": cell for name, cell in value.items()})
@@ -54,15 +57,6 @@ def with_keys(rows: list[Json], keys: list[Any]) -> list[Json]:
     ids = [_FIRST_LEVEL.sub(r"\1", str(key)) for key in keys]
     name = "session" if len(set(ids)) < len(ids) and not read_time(ids[0]) else KEY_COLUMN
     return [{**row, name: row.get(name, key)} for row, key in zip(rows, ids, strict=True)]
-
-
-def _are_stream_tags(tags: list[Any]) -> bool:
-    """Whether these are the mode and the subgraph that LangGraph puts before an update."""
-    return all(
-        tag in ("updates", "values")
-        or (isinstance(tag, list) and all(":" in as_str(step) for step in tag))
-        for tag in tags
-    )
 
 
 def from_python(cell: Any) -> Any:
