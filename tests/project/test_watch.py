@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from context_rot.files.git import GitTree
@@ -199,6 +201,62 @@ def test_an_import_of_another_file_of_the_same_name_leads_to_no_model(path, line
     assert bool(watched(before, after)) == named
 
 
+# No name here says what it is for. `@1` marks what shapes a request, and `@0` what does not.
+BY_USE = {
+    "python": {
+        "llm.py": "import anthropic\n",
+        "web.py": (
+            "import llm, conf\nfrom store import clip, note\n\n"
+            "def chat():\n"
+            "    depth = @1\n"
+            "    history = clip(history, depth, conf.options.keep_last)\n"
+            "    note(history)\n"
+            "    llm.ask(history, f'{conf.ROLE}. Go.')\n\n"
+            "def again():\n    llm.ask(messages[-@1:])\n\n"
+            "def health():\n    return conf.options.smtp_port, @0\n"
+        ),
+        "store.py": "def clip(rows):\n    return rows[@1]\n\ndef note(rows):\n    send(@0)\n",
+        "conf.py": (
+            "ROLE = 'Desk @1'\nclass Options:\n    keep_last: int = @1\n    smtp_port: int = @0\n"
+            "options = Options()\n"
+        ),
+        "deploy.yaml": "revisionHistoryLimit: @0\nenv:\n  - name: KEEP_LAST\n    value: '@1'\n",
+        "application.yml": "bot:\n  window: @1\nserver:\n  port: @0\n",
+    },
+    "workspace": {
+        "apps/web/route.ts": (
+            "import { streamText } from 'ai';\nimport { SPAN } from '@shop/shared';\n"
+            "import { rowsOf } from './db';\nimport bot from './bot.json';\n"
+            "const rows = rowsOf(id);\n"
+            "streamText({ system: bot.tone, messages: rows.slice(-SPAN) });\n"
+        ),
+        "apps/web/bot.json": '{\n "tone": "Warm @1",\n "icon": "@0.png"\n}\n',
+        "apps/web/db.ts": "function rowsOf(id) {\n  db.message.all({\n    take: @1,\n  });\n}\n",
+        "packages/shared/src/limits.ts": "export const SPAN = @1;\nexport const VAT = @0;\n",
+    },
+    "go": {
+        "bot/ask.go": 'import "github.com/openai/openai-go"\nfunc Ask() { send(text.Guide) }\n',
+        "text/text.go": "package text\n\n//go:embed guide.txt\nvar Guide string\n",
+        "text/guide.txt": "Be warm @1.\n",
+    },
+    "c#": {
+        "Bot.cs": "using OpenAI;\nclass Bot { Options o; var kept = Cut(history, o.Depth); }\n",
+        "Options.cs": "class Options {\n  public int Depth { get; set; } = @1;\n}\n",
+        "appsettings.json": '{\n "SystemPrompt": "Be warm @1.",\n "Depth": @0\n}\n',
+    },
+}
+
+
+@pytest.mark.parametrize("files", BY_USE.values(), ids=BY_USE)
+def test_a_value_is_watched_for_what_it_is_used_for(files):
+    before = {path: re.sub("@[01]", "20", text) for path, text in files.items()}
+    for path, text in files.items():
+        for mark in re.finditer("@([01])", text):
+            changed = re.sub("@[01]", "20", f"{text[: mark.start()]}5{text[mark.end() :]}")
+            found = watched(before, before | {path: changed})
+            assert [each.file for each in found] == [path] * int(mark[1]), changed
+
+
 # Each holds a model library at version `1.A` and another library at `1.B`.
 DEPENDENCIES = {
     "requirements.txt": "flask==1.B\nLangChain_Core[x] == 1.A \\\n  --hash=sha256:ab  # pin\n",
@@ -224,6 +282,10 @@ DEPENDENCIES = {
     "composer.json": '{"laravel/framework": "^1.B", "openai-php/client": "^1.A"}',
     "Bot.csproj": '<P Include="Serilog" Version="1.B"/><P Include="OpenAI" Version="1.A"/>',
     "pom.xml": "<junit.version>1.B</junit.version><spring-ai.version>1.A</spring-ai.version>",
+    "build.gradle": "set('a', '1.A'); b = '1.B'\n'org.x:json:$b' 'dev.langchain4j:core:${a}'",
+    "libs.versions.toml": (
+        'a = "1.A"\nb = "1.B"\nx = { module = "dev.langchain4j:core", version.ref = "a" }\n'
+    ),
     "build.gradle.kts": 'api("org.x:json:1.B")\napi("dev.langchain4j:langchain4j:1.A")\n',
 }
 

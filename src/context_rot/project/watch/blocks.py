@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 from context_rot.project.watch import signs
 from context_rot.project.watch.source import Source
 
-_TOP_LEVEL = re.compile(r"^(?:(?:\w+ +){0,4}|\t(?=\w+ *=))(\w+) *([:=(<{]|extends\b)", re.M)
+_OPENS = r"[:=(<{]|extends\b| string$| embed\.FS"
+_TOP_LEVEL = re.compile(rf"^(?:(?:\w+ +){{0,4}}|\t(?=\w+ *=))(\w+) *({_OPENS})", re.M)
 _EXPORTS_DEFAULT = re.compile(r"export default|module\.exports =")
 
 
@@ -17,7 +18,7 @@ class Block(NamedTuple):
     text: str
 
 
-def blocks_of(source: Source) -> dict[str, Block]:
+def blocks_of(source: Source, wanted: frozenset[str]) -> dict[str, Block]:
     """The definitions at a file's top level that may hold a part of a request, by name.
 
     A default export, which any importer may be using, has the empty name.
@@ -35,7 +36,7 @@ def blocks_of(source: Source) -> dict[str, Block]:
             found[name] = Block("class", body)
         elif start[2] != "(":
             found[name] = Block("value", body)
-        elif signs.may_instruct(body):
+        elif signs.may_instruct(body) or signs.CUT.search(body) or signs.folded(name) in wanted:
             found[name] = Block("function", body)
     if _EXPORTS_DEFAULT.search(text) and (in_prompts or signs.may_instruct(text)):
         found[""] = Block("value" if in_prompts else "function", text)

@@ -13,6 +13,7 @@ from context_rot.project.watch.source import Source
 
 _MAX_STEPS = 4
 _WORD = re.compile(r"\w+")
+_EMBED = re.compile(r"(//go:embed .*\s)\s*(?:var )?(\w+)")
 
 
 class Codebase:
@@ -41,6 +42,12 @@ class Codebase:
     def has_clients(self) -> bool:
         return bool(self._clients)
 
+    @cached_property
+    def request_words(self) -> frozenset[str]:
+        """The folded names from which the code that calls a model builds its requests."""
+        callers = filter(self.calls_a_model, self.sources)
+        return frozenset(word for each in callers for word in signs.request_words(each.text))
+
     def _calls_a_model(self, source: Source) -> bool:
         """Whether it uses a model library, itself or through a file that it imports."""
         return bool(self.library(source)) or any(self._refers(source, c) for c in self._clients)
@@ -64,7 +71,10 @@ class Codebase:
         for source, quoted in self.naming(path):
             lines = [line for line in source.lines if quoted.search(line.code)]
             names = {d.name for line in lines for d in source.definitions_at(line)[:1]}
-            if lines and self.calls_a_model(source):
+            # Go's directive is a comment, above the variable that it fills.
+            embeds = _EMBED.findall(source.text)
+            names |= {name for directive, name in embeds if quoted.search(directive)}
+            if (lines or names) and self.calls_a_model(source):
                 return source.path
             if any(self.user_of(name, source) for name in names):
                 return source.path
@@ -79,7 +89,7 @@ class Codebase:
         if "prompt" in folder.lower():
             words.add(posixpath.basename(folder))
         either = "|".join(map(re.escape, words))
-        quoted = rf"[\"'`/\\](?:{either})(?:[\"'`]|/[\"'{{$*])"
+        quoted = rf"[\"'`/\\](?:{either})(?:[\"'`]|/[\"'{{$*])|go:embed .*\b(?:{either})[\s/]"
         for source in self.sources:
             if any(word in source.text for word in words) and re.search(quoted, source.text):
                 yield source, re.compile(quoted)
@@ -96,7 +106,8 @@ class Codebase:
             for source in self.sources
             if self.calls_a_model(source)
         }
-        near, used, blocks = set(users), set[tuple[Source, str]](), cache(blocks_of)
+        near, used = set(users), set[tuple[Source, str]]()
+        blocks = cache(lambda source: blocks_of(source, self.request_words))
         seen_by = defaultdict[str, list[Mapping[str, str]]](list)
         for step in range(_MAX_STEPS):
             holders = defaultdict[Source, dict[str, str]](dict)

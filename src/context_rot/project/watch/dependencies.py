@@ -70,7 +70,8 @@ _FORMATS = (
     ),
     _Format("go.mod", "", (r"(?<!\S)(?P<name>[\w./-]++) (?P<version>v\d\S*)",)),
     _Format("Cargo.lock", "", (_TOML_LOCK,)),
-    _Format("Cargo.toml *.versions.toml", "", (_TOML_KEY,)),
+    _Format("Cargo.toml", "", (_TOML_KEY,)),
+    _Format("*.versions.toml", "", (_TOML_KEY, r"= \"(?P<name>[\w.:-]++)(?P<version>\",.*)")),
     _Format("Gemfile.lock", "", (rf"^    {_NAME} \((?P<version>.*)\)",)),
     _Format("Gemfile", "", (rf"^ *gem [\"']{_NAME}[\"'](?P<version>[^#\n]*)",)),
     _Format("composer.json", "", (_JSON_KEY,)),
@@ -81,10 +82,11 @@ _FORMATS = (
     _Format(
         "build.gradle* gradle.lockfile",
         "",
-        (r"(?<![\w.-])(?P<name>[\w.-]++:[\w.-]++):(?P<version>[\w.${}-]+)",),
+        (r"(?<![\w.-])(?P<name>[\w.-]++:[\w.-]++):(?P<version>[\w.${}-]+(?:\(\"\w+)?)",),
     ),
     _Format("mix.lock", "", (rf"^  \"{_NAME}\": \{{:hex, :\w+, (?P<version>[^,]*)",)),
 )
+_VARIABLE = re.compile(r"(?:\$[{(]?(?:property\(\")?|\.ref=\")([\w.-]+)")
 _DEVELOPMENT = re.compile(r"(?<![a-z])(?:dev|tests?|docs?|lint)(?![a-z])")
 
 
@@ -137,7 +139,13 @@ def _versions(found: _Format, text: str) -> defaultdict[str, dict[str, int]]:
         for entry in re.finditer(pattern, text, re.M):
             name = _normalised(entry["name"]) if found.language == "python" else entry["name"]
             version = "".join(part or "" for part in entry.groups()[1:]).replace(" ", "")
-            versions[name].setdefault(version, entry.start("name"))
+            place = entry.start("name")
+            # Maven, Gradle and MSBuild often keep the number in a variable.
+            for variable in map(re.escape, _VARIABLE.findall(version)):
+                setting = rf"(?<![\w.-]){variable}[\"'\] ]*[=>,][\"' ]*(\d[\w.-]*)"
+                if set_to := re.search(setting, text):
+                    version, place = set_to[1], set_to.start()
+            versions[name].setdefault(version, place)
     return versions
 
 

@@ -26,10 +26,12 @@ def importable_names(path: str, or_folder: bool) -> frozenset[str]:
     if not path.endswith(signs.SCRIPTS):
         return frozenset([suffix])
     folder, stem = posixpath.split(module)
-    wholes = [module, folder] if or_folder or stem in _PACKAGE_FILES else [module]
+    # A workspace's package is imported by the name of the folder above its `src`.
+    package = module.rpartition("/src/")[0] if or_folder or folder.endswith("/src") else ""
+    wholes = [module, folder, package] if or_folder or stem in _PACKAGE_FILES else [module]
     ends = (whole[slash.end() :] for whole in wholes for slash in re.finditer("/", whole))
     language = ".py" if suffix in signs.PYTHON else ".js"
-    return frozenset(f"{language} {name}" for name in (*wholes, *ends))
+    return frozenset(f"{language} {name}" for name in (*wholes, *ends) if name)
 
 
 def imported_names(source: Source) -> frozenset[str]:

@@ -5,6 +5,7 @@ A file is parsed only if it comes near a model, and at a check only if its text 
 
 import hashlib
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
@@ -91,7 +92,10 @@ class WatchedFiles:
                 return True
             if path in code:
                 return bool(near and signs.TOOL_DECLARATION.search(text))
-            return any(self._code.naming(path))
+            keys = set(re.findall(r"([\w.-]++)[\"']? *(?:[:=]|$)", text, re.M))
+            # `window` takes its meaning from the key above it.
+            is_setting = "window" in keys or any(map(self._watcher.is_request_setting, keys))
+            return is_setting or any(self._code.naming(path))
 
         for path in self._files.versions:
             if self._watcher.lists(path) or (self._watcher.looks_into(path) and may_matter(path)):

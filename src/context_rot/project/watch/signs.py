@@ -60,6 +60,22 @@ HISTORY_NAME = re.compile(
     r"(?:window|limit|size|length|tokens|budget)|^(?:trim|compact|tools)$",
     re.I,
 )
+REQUEST_SETTING = re.compile(
+    r"system[_.-]?(?:prompt|message|instruction)|context[_.-]?window|(?:bot|chat)[_.-]?window"
+    r"|(?:max|keep|last)[\w-]{0,12}(?:turns|history)|(?:\b|_|chat)history_?(?:window|turns|tokens|limit)",
+    re.I,
+)
+"""A key that shapes requests in whichever settings file it stands."""
+HISTORY = re.compile(r"messages|\.message\.|msgs|history|turns(?<!returns)|conversation", re.I)
+CUT = re.compile(
+    r"\[-[\w.]+:\]|slice\(-|(?:\b|take)(?:last|limit|take|maxlen)\b\W{1,3}\d"
+    r"|(?:len\([\w.]+\)|\.length|\.size\(\)|\.count) *[->]=? *(?:[2-9]|\d\d)",
+    re.I,
+)
+_BUILDS_REQUEST = re.compile(rf"{HISTORY.pattern}|\[-|slice\(-|system\b|prompt|instructions", re.I)
+_NOT_CODE = re.compile(r'(?s:""".*?""")|"[^"\n]*"|\'[^\'\n]*\'|(?:#|//|^ *\*) .*', re.M)
+# What a statement begins with is assigned, or called for its effect, so it feeds nothing.
+_LEADING = re.compile(r"^\s*(?:(?:await|const|let|var) )*[\w.]*")
 PROSE = re.compile(r"(?<!\w)(?:[^\W\d_]{1,30}[,.:']{0,2} ){4}|[\u3040-\u9fff]{8}")
 INSTRUCTION = re.compile(r"\bYou are (?:an?|the) |[\"']system[\"']")
 NOT_FOR_A_MODEL = re.compile(
@@ -117,6 +133,24 @@ def may_instruct(text: str) -> bool:
     """Whether code may hold a match of `PROMPT_NAME` or `INSTRUCTION`."""
     words = ("prompt", "instruction", "persona", "preamble", "system", "you are ")
     return any(map(text.lower().__contains__, words))
+
+
+def request_words(text: str) -> Iterator[str]:
+    """The names that code uses on the lines where it handles a prompt or a history."""
+    code = _NOT_CODE.sub(lambda found: " ".join(["", *re.findall(r"\{[\w.]+", found[0])]), text)
+    for line in filter(_BUILDS_REQUEST.search, code.split("\n")):
+        if not IMPORT_LINE.match(line.strip()):
+            yield from map(
+                folded,
+                re.findall(
+                    r"\b(?!messages?\b)(?:\w{3,}|[A-Z])\b(?! *[:=] |=)", _LEADING.sub("", line)
+                ),
+            )
+
+
+def folded(name: str) -> str:
+    """The same for `keep_last`, `KEEP_LAST`, `keep-last` and `KeepLast`, as settings are bound."""
+    return re.sub(r"[_-]", "", name.rpartition(".")[2]).lower()
 
 
 def imports(path: str, text: str) -> Iterator[str]:

@@ -18,7 +18,8 @@ _FUNCTION = re.compile(
 )
 _VALUE = re.compile(
     r"(?:\w+ +){0,4}(?:class|object|module|struct|enum|interface) +(\w+)"
-    rf"|(?:- )?{_MODIFIED}[\"'$]?([\w.-]+)[\"']? *(?::|=(?!=))"
+    r"|- name: [\"']?([A-Z][A-Z\d_]+)\b"  # a variable of a container, above its `value`
+    rf"|(?!value:)(?:- )?{_MODIFIED}[\"'$]?([\w.-]+)[\"']? *(?:\{{ get;.*\}} *)?(?::|=(?!=))"
 )
 
 

@@ -142,17 +142,30 @@ class Watcher:
         else:
             user_of = cache(lambda name: self._code.user_of(name, new))
             for edit in changed:
-                if name := next(filter(user_of, _request_parts(edit)), None):
+                if name := next(filter(user_of, _request_parts(edit, self._code)), None):
                     where = "a model call" if user_of(name) == new.path else f"`{user_of(name)}`"
                     yield Watched(edit, f"changes `{name}`, which {where} uses")
 
     def _data_lines(self, path: str, changed: Sequence[Edit]) -> Iterator[Watched]:
         def matters(edit: Edit) -> bool:
             names = " ".join([path, *(definition.name for definition in edit.definitions)])
-            return bool(_sets_parameter(edit) or signs.PROMPT_NAME.search(names) or "tool" in path)
+            named = signs.PROMPT_NAME.search(names) or "tool" in path
+            return bool(named or _sets_parameter(edit) or _feeds_request(edit, self._code))
 
+        # A framework or the environment hands over settings from files that no code names.
+        for edit in changed:
+            key = ".".join(definition.name for definition in edit.definitions[-2:])
+            if self.is_request_setting(key):
+                yield _setting(edit)
         if (found := list(filter(matters, changed))) and (what := self._read_by_code(path)):
             yield from (Watched(edit, what) for edit in found)
+
+    def is_request_setting(self, key: str) -> bool:
+        """Whether a key in a settings file shapes requests, by its name alone."""
+        # One word, such as `limit`, is the key of too many other things.
+        is_compound = re.search(r"(?:[a-z][A-Z]|[^\W_][_-]\w)[^.]*$", key)
+        used = is_compound and signs.folded(key) in self._code.request_words
+        return bool(used or signs.REQUEST_SETTING.search(key)) and self._code.has_clients
 
     def _read_by_code(self, path: str) -> str | None:
         reader = self._code.reader_of(path)
@@ -199,16 +212,9 @@ def _model_changes(changed: Sequence[Edit], is_code: bool) -> Iterator[Watched]:
             yield Watched(edit, f"changes a line that names the model `{key[0]}`", key)
     for edit in changed:
         path = ".".join(definition.name for definition in edit.definitions[-2:])
-        if (
-            signs.MODEL_SETTING.search(path)
-            and _is_constant(edit)
-            and (edit.line.strings or not is_code)
-        ):
+        is_constant = not any(definition.is_function for definition in edit.definitions)
+        if signs.MODEL_SETTING.search(path) and is_constant and (edit.line.strings or not is_code):
             yield _setting(edit)
-
-
-def _is_constant(edit: Edit) -> bool:
-    return not any(definition.is_function for definition in edit.definitions)
 
 
 def _sets_parameter(edit: Edit) -> bool:
@@ -231,7 +237,15 @@ def _is_prose(edit: Edit) -> bool:
     return any(signs.PROSE.search(line.strings) for line in edit.source.lines_beside(edit.line))
 
 
-def _request_parts(edit: Edit) -> Iterator[str]:
+def _feeds_request(edit: Edit, code: Codebase) -> bool:
+    """Whether the line gives a number or a text to a name that a request is built from."""
+    name = edit.definitions[-1].name if edit.definitions else ""
+    is_used = signs.HISTORY_NAME.search(name) or signs.folded(name) in code.request_words
+    is_literal = edit.line.strings or re.search(r"\b\d", edit.line.code)
+    return bool(is_used and is_literal and edit.line.indent is not None)
+
+
+def _request_parts(edit: Edit, code: Codebase) -> Iterator[str]:
     """The names around a changed line that seem to hold a prompt or to shape a request."""
     in_prompts = signs.PROMPT_NAME.search(edit.source.path)
     is_prose = _is_prose(edit)
@@ -245,8 +259,14 @@ def _request_parts(edit: Edit) -> Iterator[str]:
     for name in visible:
         if in_prompts or signs.PROMPT_NAME.search(name) or signs.HISTORY_NAME.search(name):
             yield name
-    if not functions and _sets_parameter(edit):
+    if not functions and (_sets_parameter(edit) or _feeds_request(edit, code)):
         yield names[-1]
+    is_limit = re.search(r"\w ?= ?\d+;?$", edit.line.code) and _feeds_request(edit, code)
+    is_used = functions and signs.folded(visible[-1]) in code.request_words
+    above = (line.code for line in edit.source.lines if 0 <= edit.line.number - line.number < 5)
+    cuts = signs.CUT.search(edit.line.code) and any(map(signs.HISTORY.search, above))
+    if is_limit or is_used or cuts:
+        yield visible[-1]
     if is_prose:
         named = any(map(signs.PROMPT_NAME.search, names)) or signs.INSTRUCTION.search(
             edit.line.code
