@@ -28,6 +28,9 @@ PYTHON = [
     'class C:\n    A = "a"\n    B = A + "b"\nP = C.B.replace("a", "c")',
     'import json\nP = "Use " + json.dumps({"a": [1, None]}, indent=1)',
     'P = "ships"\nif __name__ == "__main__":\n    P = "script"',
+    'D = {"a": {"b": "x"}, "r": []}\nD["a"]["b"] = "y"\nD["r"].append("z")\nP = f"Use {D}"',
+    'from enum import Enum\nclass T(Enum):\n    A = "a"\nP = {T.A: "Be "}[T.A] + T.A.value',
+    'P = "Be kind."\ndef log(text):\n    P = text\nlog(P)',
     "P = " + " + ".join(['"line\\n"'] * 600),
 ]
 JAVASCRIPT = [
@@ -40,6 +43,11 @@ JAVASCRIPT = [
     "const P = String.raw`a\\nb` + JSON.stringify({a: [1]}) + 'x x'.replace('x', 'y');",
     "class C { static A = 'a b'; }\nconst {A} = C, P = A.toUpperCase() + [1, 2].length;",
     r"const P = '{{a}} {{a}} $b $b'.replace(/{{a}}/g, 'x').replace(/\$b/, 'y');",
+    "const f = ({a = true, n = 5}, end = '.') => `${a} ${n}${end}`;\n"
+    "const P = f({a: false, n: 0}, '') + f({}) + (0 ?? 1) + ([] ? 'y' : 'n') + !{};",
+    "const c = {a: {r: ['x']}, n: 1.0};\nc.a.r.push('y');\nc.a.b = 1e3;\n"
+    "const P = JSON.stringify(c) + String(true) + 'X Y'.replace('X', '$$5').replace('Y', '$&!');",
+    "const P = 'Be kind.';\nfunction log(text) { text = 1; }\nlog(P);",
     "const P = " + " + ".join(['"line\\n"'] * 600),
 ]
 
@@ -49,6 +57,18 @@ def test_python_is_read_as_python_would_run_it(code):
     names = {"__name__": "prompts"}
     exec(code, names)
     assert load("a.py", code, key="P").text({}) == names["P"].strip()
+
+
+@pytest.mark.parametrize(
+    ("line", "text"),
+    [
+        ("import dedent from 'dedent'", "Use:\n  a\nb\nTab\there"),
+        ("import {dedent} from 'ts-dedent'", "Use:\n  a\n  b\nTab\there"),
+    ],
+)
+def test_each_dedent_treats_a_value_of_several_lines_its_own_way(line, text):
+    code = f"{line};\nconst R = 'a\\nb';\nconst P = dedent`\n  Use:\n    ${{R}}\n  Tab\there\n`;"
+    assert load("a.ts", code, key="P").text({}) == text
 
 
 def test_an_enum_of_texts_is_read():
@@ -142,6 +162,11 @@ def test_a_function_branches_and_loops_on_its_variables():
         ("app/a.py", "from .rules import R\nP = 'Hi. ' + R", {"app/rules.py": "R = 'Be kind.'"}),
         ("app/a.py", "from . import r\nP = 'Hi. ' + r.R", {"app/r/__init__.py": "R = 'Be kind.'"}),
         ("a.py", "import pkg.r\nP = 'Hi. ' + pkg.r.R", {"src/pkg/r.py": "R = 'Be kind.'"}),
+        (
+            "a.js",
+            "const {R} = require('./r');\nconst P = `Hi. ${R}`",
+            {"r.js": "module.exports = {R: 'Be kind.'}"},
+        ),
         ("a.py", "from r import *", {"r.py": "P = 'Hi. Be kind.'"}),
         (
             "app/x/a.ts",
@@ -226,6 +251,15 @@ def test_a_list_of_messages_is_a_chat():
         ("a.py", "P = f'Today is {date.today()}.'"),
         ("a.py", "P = 'Be kind.' if flag() else 'Be curt.'"),
         ("a.py", "def P():\n    return P()"),
+        ("a.py", "R = ['Be kind.']\ndef add(r):\n    R.append(r)\nadd('x')\nP = ' '.join(R)"),
+        ("a.py", "R = ['Be kind.']\ndef add(to):\n    to.append('x')\nadd(R)\nP = ' '.join(R)"),
+        ("a.py", "X = 'a'\ndef setup():\n    global X\n    X = 'b'\nsetup()\nP = 'Be ' + X"),
+        ("a.py", "R = ['Be', 'kind.']\ndel R[0]\nP = ' '.join(R)"),
+        ("a.py", "class T(Enum):\n    A = 'kind'\nP = f'Be {T.A}.'"),
+        ("a.py", "P = 'Be %5s.' % 'kind'"),
+        ("a.py", "P = 'Be a,b'.split(',', maxsplit=0)[0]"),
+        ("a.ts", "let X = 'a';\nfunction setup() { X = 'b'; }\nsetup();\nconst P = `Be ${X}`;"),
+        ("a.ts", "const c = {a: 'x'};\nObject.assign(c, {a: 'y'});\nconst P = `Be ${c.a}`;"),
         ("a.ts", "export const P = await fetchPrompt('desk');"),
         ("a.ts", "let P = 'Be kind.';\nfunction setup() { P = load(); }"),
         ("a.ts", "let P = 'Be kind.';\nrules.forEach((r) => { P += r; });"),

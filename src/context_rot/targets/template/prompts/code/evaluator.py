@@ -9,16 +9,8 @@ from typing import Any
 from context_rot.files.tree import Tree
 from context_rot.targets.template.prompts.code import operations
 from context_rot.targets.template.prompts.code.expressions import Expressions
-from context_rot.targets.template.prompts.code.formatting import (
-    fill_braces,
-    fill_dollars,
-)
-from context_rot.targets.template.prompts.code.pending import (
-    OPEN,
-    UNSET,
-    Values,
-    Variable,
-)
+from context_rot.targets.template.prompts.code.formatting import fill_braces, fill_dollars
+from context_rot.targets.template.prompts.code.pending import OPEN, UNSET, Values, Variable
 from context_rot.targets.template.prompts.code.scope import (
     RECORD,
     Function,
@@ -53,7 +45,9 @@ class Evaluator(Expressions):
             held = _wrapped(args(), keywords())
             return {"role": role, "content": held} if role and held is not UNSET else held
         if name == "require":
-            return self.namespace(args()[0], 0, scope)
+            module = self.namespace(args()[0], 0, scope)
+            exported = module.scope and module.scope.find("module.exports")
+            return exported() if exported else module
         if name in ("os.getenv", "os.environ.get"):
             return Variable(args()[0], scope.where(node), (), [*args(), UNSET][1])
         owner = self.value(node.func.value, scope) if is_method else Namespace()  # type: ignore[attr-defined]
@@ -125,7 +119,7 @@ class Evaluator(Expressions):
         self, name: str, args: Callable[[], Any], keywords: Callable[[], Any], scope: Scope
     ) -> Any:
         layout = operations.PYTHON_LAYOUT if scope.is_python else operations.JAVASCRIPT_LAYOUT
-        if name in layout:
+        if name in layout and not keywords():
             subject, *rest = args()
             if name.startswith("replace"):
                 rest[1] = self.text(rest[1], scope)

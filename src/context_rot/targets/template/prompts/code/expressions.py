@@ -10,9 +10,7 @@ from typing import Any
 
 from context_rot.files.tree import Tree
 from context_rot.targets.template.prompts.code import operations
-from context_rot.targets.template.prompts.code.formatting import (
-    fill_percent,
-)
+from context_rot.targets.template.prompts.code.formatting import fill_percent
 from context_rot.targets.template.prompts.code.pending import (
     OPEN,
     UNSET,
@@ -23,6 +21,7 @@ from context_rot.targets.template.prompts.code.pending import (
     item_of,
 )
 from context_rot.targets.template.prompts.code.scope import (
+    Coalesce,
     Function,
     Namespace,
     Scope,
@@ -151,22 +150,27 @@ class Expressions(Statements):
 
     def _ifexp(self, node: ast.IfExp, scope: Scope) -> Any:
         then, otherwise = (partial(self.value, part, scope) for part in (node.body, node.orelse))
-        return self.slots.choose(self.value(node.test, scope), then, otherwise)
+        return self.slots.choose(self.truth(self.value(node.test, scope), scope), then, otherwise)
 
     def _boolop(self, node: ast.BoolOp, scope: Scope) -> Any:
         first, *others = node.values
         left = self.value(first, scope)
         rest = ast.copy_location(ast.BoolOp(node.op, others), node) if others[1:] else others[0]
         if isinstance(node.op, ast.And):
-            return self.slots.choose(left, lambda: self.value(rest, scope), lambda: left)
+            return self.slots.choose(
+                self.truth(left, scope), lambda: self.value(rest, scope), lambda: left
+            )
         if isinstance(left, Variable):  # it has a fallback, so it need not be set
             left = replace(left, default=None)
-        return self.slots.choose(left, lambda: left, lambda: self.value(rest, scope))
+        kept = left is not None if isinstance(node.op, Coalesce) else self.truth(left, scope)
+        if isinstance(node.op, Coalesce) and isinstance(left, OPEN):
+            kept = self.slots.apply(lambda known: known is not None, left)
+        return self.slots.choose(kept, lambda: left, lambda: self.value(rest, scope))
 
     def _unaryop(self, node: ast.UnaryOp, scope: Scope) -> Any:
-        return self.slots.apply(
-            operations.OPERATORS[type(node.op)], self.value(node.operand, scope)
-        )
+        operand = self.value(node.operand, scope)
+        operand = self.truth(operand, scope) if isinstance(node.op, ast.Not) else operand
+        return self.slots.apply(operations.OPERATORS[type(node.op)], operand)
 
     def _compare(self, node: ast.Compare, scope: Scope) -> Any:
         (operator,), (right,) = node.ops, node.comparators

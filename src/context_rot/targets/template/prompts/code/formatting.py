@@ -46,6 +46,8 @@ def fill_dollars(template: str, given: Given, show: Show) -> str:
 def fill_percent(template: str, given: Any, show: Show) -> str:
     """`template % given`."""
     in_order = list(given) if isinstance(given, list) else [given]
+    if "%" in PERCENT_FIELD.sub("", template):
+        raise ValueError("a field of another kind")
     pieces = [*PERCENT_FIELD.split(template), None, None]
     parts = []
     for literal, name, kind in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):

@@ -10,7 +10,7 @@ from tree_sitter import Language, Node, Parser
 
 from context_rot.core.errors import InputError, Where
 from context_rot.core.untyped_json import well_formed
-from context_rot.targets.template.prompts.code.scope import RECORD, UNKNOWN
+from context_rot.targets.template.prompts.code.scope import RECORD, UNKNOWN, Coalesce
 
 T = TypeVar("T", bound=ast.AST)
 
@@ -26,7 +26,7 @@ _TRANSPARENT = (
 )
 _FUNCTIONS = ("arrow_function", "function_expression", "function_declaration", "method_definition")
 _ARITHMETIC = {"+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.Div}
-_LOGIC = {"&&": ast.And, "||": ast.Or, "??": ast.Or}
+_LOGIC = {"&&": ast.And, "||": ast.Or, "??": Coalesce}
 _COMPARISONS = {
     "==": ast.Eq,
     "===": ast.Eq,
@@ -44,9 +44,7 @@ def parse(path: str, text: str) -> list[ast.stmt]:
     # Plain TypeScript has `<T>value` where the other files may have JSX.
     grammar = grammars.language_typescript if path.endswith("ts") else grammars.language_tsx
     root = Parser(Language(grammar())).parse(text.encode(errors="replace")).root_node
-    translator = _Translator(path)
-    body = translator.block(root)
-    return [*body, ast.Global(sorted(translator.assigned - translator.declared))]
+    return _Translator(path).block(root)
 
 
 def _text(node: Node | None) -> str:
@@ -81,9 +79,11 @@ class _Translator:
     def __init__(self, path: str) -> None:
         self._path = path
         self._depth = 0
-        self.assigned: set[str] = set()
-        self.declared: set[str] = set()
-        """With `assigned`: the names that functions declare, and that they assign to."""
+        self._aligning: set[str] = set()
+        """The template tags that indent every line of a value as far as its first."""
+        self._assigned: set[str] = set()
+        self._declared: set[str] = set()
+        """With `_assigned`: the names that the outermost function declares, and assigns to."""
 
     def block(self, node: Node | None) -> list[ast.stmt]:
         if node is None:
@@ -146,14 +146,14 @@ class _Translator:
 
     def _assign(self, name: Node, value: ast.expr) -> ast.stmt:
         if self._depth:
-            self.declared.add(_text(name))
+            self._declared.add(_text(name))
         return _at(name, ast.Assign([_name(name, store=True)], value))
 
     def _unpack(self, pattern: Node, value: ast.expr) -> list[ast.stmt]:
         """The assignments that bind the names in `pattern`."""
         if pattern.type in ("assignment_pattern", "object_assignment_pattern"):
             left, right = _children(pattern)
-            return self._unpack(left, _at(left, ast.BoolOp(ast.Or(), [value, self.expr(right)])))
+            return self._unpack(left, _at(left, ast.BoolOp(Coalesce(), [value, self.expr(right)])))
         if pattern.type not in ("object_pattern", "array_pattern"):
             return [self._assign(pattern, value)]
         made = []
@@ -172,7 +172,7 @@ class _Translator:
         name = re.sub(r"^(module\.)?exports\.", "", _text(left))
         target: Any = _name(inner, name, store=True) if name.isidentifier() else self.expr(left)
         if self._depth:
-            self.assigned.add(name)
+            self._assigned.add(name)
         if inner.type == "assignment_expression":
             return [ast.Assign([target], self.expr(right))]
         adds = _text(inner.child_by_field_name("operator")) == "+="
@@ -188,6 +188,7 @@ class _Translator:
             else:
                 names = _aliases(part) if _children(part) else [ast.alias("default", _text(part))]
                 made.append(ast.ImportFrom(module, names, 0))
+                self._aligning |= {a.asname or a.name for a in names if module == "ts-dedent"}
         return made
 
     def _export_statement(self, node: Node) -> list[ast.stmt]:
@@ -235,37 +236,42 @@ class _Translator:
             value: ast.expr = _name(pattern, name)
             default = parameter.child_by_field_name("value")
             if pattern.type == "identifier" and (default or parameter.type == "optional_parameter"):
-                value = _at(pattern, ast.BoolOp(ast.Or(), [value, self.expr(default)]))
+                value = _at(pattern, ast.BoolOp(Coalesce(), [value, self.expr(default)]))
             body += self._unpack(pattern, value)
         inner = node.child_by_field_name("body")
         is_block = inner is None or inner.type == "statement_block"
         body += self.block(inner) if is_block else [_at(node, ast.Return(self.expr(inner)))]
         self._depth -= 1
+        if not self._depth:
+            body.append(_at(node, ast.Global(sorted(self._assigned - self._declared))))
+            self._assigned, self._declared = set(), set()
         arguments = ast.arguments([], names, None, [], [], None, [])
         return _at(node, ast.Lambda(arguments, body))  # type: ignore[arg-type]
 
     def _read_string(self, node: Node) -> ast.expr:
         return ast.Constant(_unescape(_text(node)[1:-1]))
 
-    def _read_template_string(self, node: Node, raw: bool = False) -> ast.expr:
+    def _read_template_string(self, node: Node, tag: str = "") -> ast.expr:
         parts: list[ast.expr] = []
         run = ""
         for child in [*node.named_children, None]:
             if child and child.type != "template_substitution":
                 run += _text(child)
                 continue
-            parts.append(_at(node, ast.Constant(run if raw else _unescape(run))))
-            run = ""
+            parts.append(_at(node, ast.Constant(run if tag == "String.raw" else _unescape(run))))
+            margin, run = re.search(r"\n +\Z", run), ""
             if child:
                 inner = self.expr(next(iter(_children(child)), None))
+                if margin and tag in self._aligning:
+                    inner = ast.Call(_name(child, "<align>"), [inner, ast.Constant(margin[0])], [])
                 parts.append(_at(child, ast.FormattedValue(inner, -1, None)))
         return _at(node, ast.JoinedStr(parts))
 
     def _read_number(self, node: Node) -> ast.expr | None:
         digits = _text(node).replace("_", "")
-        if not re.fullmatch(r"[0-9]{1,15}(\.[0-9]*)?|\.[0-9]+", digits):
+        if not re.fullmatch(r"[0-9]{1,15}(\.[0-9]*)?(e[0-9])?|\.[0-9]+", digits):
             return None
-        return ast.Constant(float(digits) if "." in digits else int(digits))
+        return ast.Constant(int(number) if (number := float(digits)).is_integer() else number)
 
     def _read_array(self, node: Node) -> ast.expr:
         return ast.List(list(map(self.expr, _children(node))), ast.Load())
@@ -298,7 +304,7 @@ class _Translator:
         function = node.child_by_field_name("function") or node.child_by_field_name("constructor")
         given = node.child_by_field_name("arguments")
         if given and given.type == "template_string":
-            args = [self._read_template_string(given, raw=_text(function) == "String.raw")]
+            args = [self._read_template_string(given, _text(function))]
         else:
             args = list(map(self.expr, _children(given)))
         called = self.expr(function)

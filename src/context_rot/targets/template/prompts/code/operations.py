@@ -4,11 +4,13 @@ import ast
 import inspect
 import json
 import operator
+import re
 import textwrap
 from collections.abc import Callable
 from typing import Any
 
 from context_rot.targets.template.prompts.limits import check_size
+from context_rot.targets.template.prompts.values import javascript_text
 
 Function = Callable[..., Any]
 
@@ -46,7 +48,14 @@ def _stringify(value: Any, _: Any = None, indent: Any = None) -> str:
 
 
 def _dedent_template(text: str) -> str:
-    return inspect.cleandoc(text).strip()
+    """As npm's `dedent`, where a line with no margin does not count."""
+    margin = min(map(len, re.findall(r"^[ \t]+(?=\S)", text, re.M)), default=0)
+    return re.sub(rf"^[ \t]{{0,{margin}}}", "", text, flags=re.M).strip()
+
+
+def _replace_javascript(text: str, old: str, new: str, count: int = -1) -> str:
+    new = re.sub(r"\$([$&])", lambda sign: old if sign[1] == "&" else "$", new)
+    return _replace(text, old, new, count)
 
 
 CONVERSIONS: dict[int, Function] = {ord("r"): repr, ord("a"): ascii, ord("s"): str}
@@ -78,13 +87,14 @@ JAVASCRIPT_LAYOUT: dict[str, Function] = {
     "trim": str.strip,
     "trimStart": str.lstrip,
     "trimEnd": str.rstrip,
-    "split": str.split,
-    "replace": lambda text, old, new: _replace(text, old, new, 1),
-    "replaceAll": _replace,
+    "split": lambda text, separator: text.split(separator),
+    "replace": lambda text, old, new: _replace_javascript(text, old, new, 1),
+    "replaceAll": _replace_javascript,
     "concat": lambda *texts: join("", list(texts)),
-    **dict.fromkeys(("dedent", "outdent", "stripIndent", "endent"), _dedent_template),
+    **dict.fromkeys(("dedent", "outdent", "endent"), _dedent_template),
+    "stripIndent": lambda text: textwrap.dedent(text).strip(),
     "stripIndents": lambda text: "\n".join(map(str.lstrip, text.split("\n"))).strip(),
-    "oneLine": lambda text: " ".join(text.split()),
+    "oneLine": lambda text: re.sub(r"\n\s*", " ", text).strip(),
 }
 
 # A method gets its subject as the first argument.
@@ -97,16 +107,18 @@ FUNCTIONS: dict[str, Function] = {
     "capitalize": lambda text: str(text).capitalize(),
     "includes": lambda items, item: item in (items if isinstance(items, list) else str(items)),
     "repeat": _multiply,
+    "<align>": lambda text, start: _replace(text, "\n", start) if isinstance(text, str) else text,
     "items": lambda record: [list(pair) for pair in record.items()],
     "keys": lambda record: list(record.keys()),
-    "values": lambda record: list(record.values()),
+    **dict.fromkeys(("values", "Object.values"), lambda record: list(record.values())),
     "enumerate": lambda items, start=0: [list(pair) for pair in enumerate(items, start)],
     "len": len,
     "list": list,
     "sorted": sorted,
     "Boolean": bool,
     "bool": bool,
-    **dict.fromkeys(("str", "String"), str),
+    "str": str,
+    "String": javascript_text,
     "json.dumps": _json,
     "JSON.stringify": _stringify,
     "Object.keys": list,

@@ -16,6 +16,10 @@ RECORD = "{}"
 Thunk = Callable[[], Any]
 
 
+class Coalesce(ast.Or):
+    """JavaScript's `??`, and a default: unlike `||`, it keeps `0`, `false` and an empty text."""
+
+
 @dataclass(frozen=True, eq=False)
 class Scope:
     """The names in force at one point of a file: one binding, and the scope before it."""

@@ -2,14 +2,14 @@
 
 import ast
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from context_rot.files.tree import Tree
 from context_rot.targets.template.prompts.code import modules
-from context_rot.targets.template.prompts.code.pending import Slots, Variable
+from context_rot.targets.template.prompts.code.pending import OPEN, Slots, Variable
 from context_rot.targets.template.prompts.code.scope import Function, Namespace, Scope, dotted
 from context_rot.targets.template.prompts.limits import step
 
@@ -18,6 +18,7 @@ _MUTATORS = (
     *("insert", "pop", "remove", "clear", "update", "setdefault", "sort", "reverse"),
     *("shift", "unshift", "splice", "extend", *_APPENDS),
 )
+_MUTATING_FUNCTIONS = ("Object.assign", "setattr", "random.shuffle")
 
 
 class Statements(ABC):
@@ -29,6 +30,12 @@ class Statements(ABC):
 
     @abstractmethod
     def value(self, node: ast.expr, scope: Scope) -> Any: ...
+
+    def truth(self, value: Any, scope: Scope) -> Any:
+        """`value` as a condition. In JavaScript an empty array or object is true."""
+        if isinstance(value, OPEN) and not scope.is_python:
+            return self.slots.apply(lambda known: self.truth(known, scope), value)
+        return True if isinstance(value, list | dict) and not scope.is_python else value
 
     def module(self, path: str) -> Scope:
         """The names of a file, once all its statements have taken effect."""
@@ -75,12 +82,27 @@ class Statements(ABC):
                 return self._branch(node, scope)
             case ast.Try() | ast.With():
                 return self.run(node.body, scope)
-        return self._forget(list(_changed(node)), node, scope)
+        return self._forget([*_changed(node), *self._changed_by_calls(node, scope)], node, scope)
+
+    def _changed_by_calls(self, node: ast.stmt, scope: Scope) -> Iterator[str]:
+        """The names that a statement may change by calling functions of its own file."""
+        calls = {dotted(n.func): n for n in _own_nodes(node) if isinstance(n, ast.Call)}
+        for top in self.bodies[scope.path] if calls else ():
+            made = top.value if isinstance(top, ast.Assign) else top
+            name = dotted(top.targets[0]) if isinstance(top, ast.Assign) else vars(top).get("name")
+            if isinstance(made, ast.FunctionDef | ast.Lambda) and name in calls:
+                pairs = zip(made.args.args, calls[name].args, strict=False)
+                given = {own.arg: dotted(passed) for own, passed in pairs}
+                yield from (given.get(changed, changed) for changed in _mutated(made))
 
     def inside(self, node: ast.ClassDef, scope: Scope) -> Scope:
         """The members of a class. Its methods know it as `self`."""
         start = scope.inner().bind("self", lambda: Namespace(members))
         members: Scope = self.run(node.body, start.bind("cls", start.value))
+        if [dotted(base).removeprefix("enum.") for base in node.bases] == ["Enum"]:
+            for each in list(members.bindings(start)):  # a member is no text, but holds one
+                member = self.start(scope.path).bind("value", each.value)
+                members = members.bind(each.name, partial(Namespace, member))
         return members
 
     def returned(self, body: Sequence[ast.stmt], scope: Scope, unknown: Variable) -> Any:
@@ -97,7 +119,7 @@ class Statements(ABC):
             if not isinstance(node, ast.If):
                 return unknown
             then, otherwise = ([*part, *body[index + 1 :]] for part in (node.body, node.orelse))
-            test = self.value(node.test, scope)
+            test = self.truth(self.value(node.test, scope), scope)
             return self.slots.choose(test, partial(rest, then), partial(rest, otherwise))
         return unknown
 
@@ -108,14 +130,25 @@ class Statements(ABC):
                 for index, part in enumerate(target.elts):
                     item = ast.copy_location(ast.Subscript(value, ast.Constant(index)), value)
                     after = after.bind(dotted(part), partial(self._named, part, item, scope))
-            elif isinstance(target, ast.Subscript):
-                merged = ast.copy_location(
-                    ast.Dict([None, target.slice], [target.value, value]), value
-                )
-                after = after.bind(dotted(target.value), partial(self.value, merged, scope))
             else:
-                after = after.bind(dotted(target), partial(self._named, target, value, scope))
+                named = partial(self._named, target, value, scope)
+                after = self._store(target, named, scope, after)
         return after
+
+    def _store(self, target: Any, value: Callable[[], Any], scope: Scope, after: Scope) -> Scope:
+        """Bind `target`, and each record around it to a copy that holds the new value."""
+        if isinstance(target, ast.Attribute | ast.Subscript) and dotted(target.value) != "self":
+            key = target.slice if isinstance(target, ast.Subscript) else ast.Constant(target.attr)
+
+            def changed() -> Any:
+                owner, name = self.value(target.value, scope), self.value(key, scope)
+                if isinstance(owner, dict) and isinstance(name, str | int):
+                    return {**owner, name: value()}
+                keeps = isinstance(target, ast.Attribute) and not isinstance(owner, list)
+                return owner if keeps else Variable(dotted(target.value), scope.where(target))
+
+            after = self._store(target.value, changed, scope, after)
+        return after.bind(dotted(target), value)
 
     def _named(self, target: ast.expr, node: ast.expr, scope: Scope) -> Any:
         value = self.value(node, scope)
@@ -130,7 +163,8 @@ class Statements(ABC):
         def either(name: str) -> Any:
             read = ast.copy_location(ast.Name(name), node)
             then, otherwise = (partial(self.value, read, end) for end in ends)
-            return self.slots.choose(self.value(node.test, scope), then, otherwise)
+            test = self.truth(self.value(node.test, scope), scope)
+            return self.slots.choose(test, then, otherwise)
 
         # What runs only as a script is not part of the module that the application imports.
         if isinstance(node.test, ast.Compare) and dotted(node.test.left) == "__name__":
@@ -182,7 +216,7 @@ def assignment(node: ast.stmt) -> tuple[Sequence[ast.expr], ast.expr] | None:
             return [node.target], ast.copy_location(
                 ast.BinOp(node.target, node.op, node.value), node
             )
-        case ast.Expr(ast.Call(ast.Attribute(owner, method), args)) if dotted(owner) and args:
+        case ast.Expr(ast.Call(ast.Attribute(owner, method), args)) if _holders(owner) and args:
             if method in (*_APPENDS, "extend"):
                 more = ast.copy_location(ast.List(args), node) if method in _APPENDS else args[0]
                 return [owner], ast.copy_location(ast.BinOp(owner, ast.Add(), more), node)
@@ -202,14 +236,26 @@ def _returns(node: ast.stmt) -> bool:
     return any(isinstance(inner, ast.Return) for inner in _own_nodes(node))
 
 
-def _changed(node: ast.stmt) -> Iterator[str]:
+def _changed(node: ast.stmt) -> list[str]:
     """The names that a statement may change, also through a callback such as `forEach`'s."""
+    stored = (n for n in _own_nodes(node) if type(vars(n).get("ctx")) in (ast.Store, ast.Del))
+    return [*_mutated(node), *(name for target in stored for name in _holders(target))]
+
+
+def _mutated(node: ast.AST) -> Iterator[str]:
     for inner in ast.walk(node):
-        if isinstance(inner, ast.Call) and isinstance(inner.func, ast.Attribute):
-            if inner.func.attr in _MUTATORS:
-                yield dotted(inner.func.value)
-        elif isinstance(inner, ast.AugAssign):
-            yield dotted(inner.target)
-    for inner in _own_nodes(node):
-        if isinstance(getattr(inner, "ctx", None), ast.Store):
-            yield dotted(inner.value if isinstance(inner, ast.Subscript) else inner)
+        match inner:
+            case ast.Call(function, [first, *_]) if dotted(function) in _MUTATING_FUNCTIONS:
+                yield from _holders(first)
+            case ast.Call(ast.Attribute(owner, method)) if method in _MUTATORS:
+                yield from _holders(owner)
+            case ast.AugAssign(target) | ast.Assign([ast.Attribute() | ast.Subscript() as target]):
+                yield from _holders(target)
+            case ast.Global(names):
+                yield from names
+
+
+def _holders(node: ast.AST) -> list[str]:
+    """The names of a value and of the records around it, such as `a.b` and `a` for `a.b[0]`."""
+    around = _holders(node.value) if isinstance(node, ast.Attribute | ast.Subscript) else []
+    return [name for name in (dotted(node), *around) if name not in ("", "self", "cls")]
