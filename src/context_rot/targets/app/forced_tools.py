@@ -6,6 +6,7 @@ every word of its name is about one.
 """
 
 import re
+from collections.abc import Sequence
 
 from context_rot.core.chat import Tool
 
@@ -37,6 +38,20 @@ _ACTIONS = (
     " put refund remove reset run save schedule send set store submit transfer trigger update"
     " upload wire write"
 )
+_LOOKUPS = "check fetch find get list look lookup patch query read retrieve search"
+_ANSWER = re.compile(r"final|answer|respon|result|output|reply|^(?:done|finish|extract-\d+)$", re.I)
+
+
+def answer_tool(tools: Sequence[Tool]) -> Tool | None:
+    """Of several tools, one of which must be called, the likeliest to hold the reply.
+
+    It is named for an answer, or else as a class is. That does not make it safe to call.
+    """
+    others = [tool for tool in tools if not _among(_words(tool.name)[:1], _LOOKUPS)]
+    if named := [tool for tool in others if _ANSWER.search(tool.name)]:
+        return max(named, key=only_formats_a_reply)
+    classes = (tool for tool in others if tool.name[:1].isupper())
+    return next((tool for tool in classes if not _among(_words(tool.name)[:1], _ACTIONS)), None)
 
 
 def only_formats_a_reply(tool: Tool) -> bool:

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 _MOST_CALLS = 500
 """In one turn."""
+_PARALLEL_SECONDS = 0.1
+"""How long to wait for calls that were sent beside a refused one."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class AppInstance:
     def __init__(self, app: App) -> None:
         self._timeout = app.timeout
         self._allowed = {tool.name for tool in app.tools}
+        self._unlisted: set[str] = set()
+        """The forced tools that were refused."""
         self._answer: Answer | None = None
         self._error: Exception | None = None
         self._calls = self._open = 0
@@ -65,6 +69,14 @@ class AppInstance:
             await self.settle(quiet)
         if self._error:
             raise self._error
+        if self._unlisted:
+            await self.settle(_PARALLEL_SECONDS)
+            raise ApplicationError(
+                f"The application forces a call of `{'`, `'.join(sorted(self._unlisted))}`. Such a"
+                " tool might really run. If that is safe, or it only shapes a reply, list it under"
+                " `app.tools`. List the application's other classes for structured output too,"
+                " since calls after this one were not seen."
+            )
         if self._calls > _MOST_CALLS:
             cause = f"made over {_MOST_CALLS} model calls in one turn"
             return Result(failure=result.failure or "error", cause=cause)
@@ -112,10 +124,8 @@ class AppInstance:
         tool = received.format.tool
         forced = (offered for offered in received.tools if offered.name == tool)
         if tool and tool not in self._allowed and not all(map(only_formats_a_reply, forced)):
-            raise ApplicationError(
-                f"The application forces a call of the tool `{tool}`, which might really run. If"
-                " that is safe, or it only shapes a reply, list it under `app.tools`."
-            )
+            self._unlisted.add(tool)
+            raise HttpError(400, f"context-rot: `{tool}` is not listed under `app.tools`.")
 
 
 @asynccontextmanager

@@ -94,10 +94,8 @@ class Player:
         if not kind.main:  # a memory agent may have tools of its own
             mains = (other.shape.tools for other in self.kinds.known if other.main)
             offered = {name: offered[name] for name in offered.keys() - set[str]().union(*mains)}
-        forced = received.format.tool
         for index, planned in enumerate(rounds):
-            # A forced tool with no arguments of its own gets the reply, or the facts.
-            calls = [c for c in planned if c.name in offered and (c.args or c.name != forced)]
+            calls = [c for c in planned if c.name in offered and (c.args or not self._is_format(c))]
             if calls:
                 del rounds[index]
                 one_only = received.raw.body.get("parallel_tool_calls") is False
@@ -107,6 +105,10 @@ class Player:
                 )
                 return Reply(calls=tuple(made))
         return None
+
+    def _is_format(self, call: ToolCall) -> bool:
+        """A tool that some call forces gets the reply or the facts there, and no call elsewhere."""
+        return any(kind.shape.output == call.name for kind in self.kinds.known)
 
     def _text(self, kind: CallKind, received: Received, step: Step) -> Reply:
         if received.raw.embeds:

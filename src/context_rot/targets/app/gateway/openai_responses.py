@@ -17,6 +17,7 @@ from context_rot.targets.app.gateway.wire import (
     NewId,
     Received,
     pieces,
+    stored,
 )
 
 _REFERENCES = ("previous_response_id", "conversation")
@@ -42,7 +43,7 @@ class Responses:
         """The request with every id of a stored thing replaced by that thing."""
         previous, named = (body.get(key) for key in _REFERENCES)
         conversation = self.conversation(as_str(dig(named, "id") or named)) if named else None
-        earlier = _stored(self._responses, previous, "response") if previous else conversation
+        earlier = stored(self._responses, previous, "response") if previous else conversation
         items = [*(earlier or ()), *self._items(body.get("input") or [])]
         whole = {key: value for key, value in body.items() if key not in _REFERENCES}
         whole["input"] = [item.raw for item in items]
@@ -65,7 +66,7 @@ class Responses:
         if not isinstance(given, list):
             raise HttpError(400, "`input` must be text or a list.")
         resolved = [
-            _stored(self._outputs, raw["id"], "item").raw if _is_reference(raw) else raw
+            stored(self._outputs, raw["id"], "item").raw if _is_reference(raw) else raw
             for raw in given
         ]
         return self.reader.read(resolved, "input")
@@ -119,7 +120,7 @@ class Responses:
             )
 
     def conversation(self, name: str) -> list[Item]:
-        items: list[Item] = _stored(self._conversations, name, "conversation")
+        items: list[Item] = stored(self._conversations, name, "conversation")
         return items
 
     def start_conversation(self, body: Json) -> Json:
@@ -140,12 +141,6 @@ class Responses:
     def list_items(self, name: str, order: str) -> Json:
         """Every item on one page, whatever limit was asked for."""
         return _page(self.conversation(name)[:: 1 if order == "asc" else -1])
-
-
-def _stored(store: dict[str, Any], name: Any, noun: str) -> Any:
-    if as_str(name) not in store:
-        raise HttpError(404, f"No stored {noun} has the id '{name}'.")
-    return store[as_str(name)]
 
 
 def _is_reference(raw: Any) -> bool:

@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from context_rot.core.chat import Message, RawReply, RawRequest, Reply, Request, Tool
+from context_rot.core.untyped_json import as_str
+from context_rot.targets.app.forced_tools import answer_tool
 
 Json = dict[str, Any]
 Event = tuple[str | None, Json | str]
 """A server-sent event: its name, if the API names them, and its data."""
-
-_OUTPUT_TOOL_WORDS = ("final", "answer", "respon", "result", "output", "reply")
 
 
 class HttpError(Exception):
@@ -71,9 +71,14 @@ class ChatApi(Protocol):
 def required_tool(tools: Sequence[Tool], names: Sequence[str] = ()) -> Format | None:
     """The format when the reply must call a tool: the only one allowed, or the one for answers."""
     allowed = [tool for tool in tools if not names or tool.name in names]
-    if len(allowed) > 1:
-        allowed = [t for t in allowed if any(w in t.name.lower() for w in _OUTPUT_TOOL_WORDS)]
-    return Format(True, allowed[0].parameters, allowed[0].name) if allowed else None
+    tool = allowed[0] if len(allowed) == 1 else answer_tool(allowed)
+    return Format(True, tool.parameters, tool.name) if tool else None
+
+
+def stored(store: dict[str, Any], name: Any, noun: str) -> Any:
+    if as_str(name) not in store:
+        raise HttpError(404, f"No stored {noun} has the id '{name}'.")
+    return store[as_str(name)]
 
 
 def pieces(text: str) -> list[str]:
