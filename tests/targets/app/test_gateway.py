@@ -139,6 +139,25 @@ def test_anthropic(vendor, stream):
     vendor.saw_the_tool_exchange()
 
 
+def test_anthropic_thread_is_read_as_the_whole_conversation(vendor):
+    def create(messages, previous=None, **more):
+        thread = {"type": "continue", "previous_message_id": previous}
+        body = {"thread": thread if previous else {"type": "create"}}
+        asked = {"model": "claude", "max_tokens": 99, "messages": messages, **more}
+        return vendor.anthropic.messages.create(**asked, extra_body=body)
+
+    first = create(ASK, system="Help.", tools=[{"name": "track", "input_schema": SCHEMA}])
+    result = {"type": "tool_result", "tool_use_id": first.content[0].id, "content": "Near."}
+    second = create([{"role": "user", "content": [result]}], first.id)
+    vendor.saw_the_tool_exchange()
+
+    create(ASK, second.id)
+    assert [m.text for m in vendor.received.messages[-3:]] == ["Near.", TEXT, "Where is it?"]
+    assert vendor.received.raw.body.keys() == {"model", "max_tokens", "messages", "system", "tools"}
+    with pytest.raises(anthropic.NotFoundError, match="No stored thread"):
+        create(ASK, "msg_gone")
+
+
 @streams
 def test_gemini(vendor, stream):
     tool = {"function_declarations": [{"name": "track", "parameters_json_schema": SCHEMA}]}

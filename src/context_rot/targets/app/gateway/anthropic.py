@@ -1,11 +1,11 @@
-"""Anthropic's Messages API."""
+"""Anthropic's Messages API, with the threads that the vendor would store."""
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from context_rot.core.chat import Reply
-from context_rot.core.untyped_json import as_dict, as_str, dig
+from context_rot.core.untyped_json import as_dict, as_list, as_str, dig
 from context_rot.sessions.tools import declared_tools
 from context_rot.targets.app.gateway.items import ItemReader
 from context_rot.targets.app.gateway.wire import (
@@ -16,23 +16,36 @@ from context_rot.targets.app.gateway.wire import (
     Received,
     pieces,
     required_tool,
+    stored,
 )
 
 _ERRORS = {404: "not_found_error", 429: "rate_limit_error", 500: "api_error"}
+
+
+class _InThread(Received):
+    """A request whose response a later one may continue."""
 
 
 @dataclass(frozen=True)
 class Messages:
     reader: ItemReader
     new_id: NewId
+    _threads: dict[str, Json] = field(default_factory=dict)
+    """By a response's id: the fields that a request which continues it leaves out."""
 
     def read(self, body: Json, model: str) -> Received:
+        """The request as it would be without a thread."""
+        if thread := body.get("thread"):
+            body = {key: value for key, value in body.items() if key != "thread"}
+            if previous := dig(thread, "previous_message_id"):
+                held = stored(self._threads, previous, "thread")
+                body |= {**held, "messages": [*held["messages"], *as_list(body.get("messages"))]}
         items = self.reader.read(body.get("messages"), "messages")
         tools = declared_tools(body.get("tools"))
         choice, name = (as_str(dig(body, "tool_choice", key)) for key in ("type", "name"))
         forced = required_tool(tools, [name] if name else []) if choice in ("any", "tool") else None
         asked = dig(body, "output_config", "format") or body.get("output_format")
-        return Received(
+        return (_InThread if thread else Received)(
             self.reader.raw_request("anthropic", model, body, "messages", items),
             self.reader.messages(items, body.get("system")),
             tools,
@@ -47,8 +60,13 @@ class Messages:
             for call in reply.calls
         )
         ended = "max_tokens" if reply.stop == "cut_off" else "end_turn"
+        name, body = self.new_id("msg_"), received.raw.body
+        if isinstance(received, _InThread):
+            held = {key: body[key] for key in ("system", "tools") if key in body}
+            messages = [*body["messages"], {"role": "assistant", "content": content}]
+            self._threads[name] = {**held, "messages": messages}
         return {
-            "id": self.new_id("msg_"),
+            "id": name,
             "type": "message",
             "role": "assistant",
             "model": received.raw.model,
