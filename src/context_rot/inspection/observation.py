@@ -95,6 +95,8 @@ class Observation:
     warnings: tuple[str, ...] = ()
     unused_replies: tuple[str, ...] = ()
     """A sentence for each side call that looks like memory, and whose reply was never used."""
+    has_idle_memory: bool = False
+    """One of those says that it keeps memories, and its tool was never given a fact."""
     calls: Annotated[tuple[InstanceOf[SentCall], ...], Field(exclude=True)] = field(
         default=(), compare=False, repr=False
     )

@@ -166,8 +166,9 @@ def _gaps(suite: LoadedApp, observed: Observed, head: Observation) -> Iterator[s
         yield f"There is no base to compare with. {observed.base_problem}"
     if _has_more_untested(base, head):
         yield _untested_turns(head)
-    if not any(row.base or row.head for row in retention(base, head)):
-        yield from head.unused_replies  # with nothing retained, no loss could show
+    # With nothing retained, no loss could show.
+    if head.has_idle_memory or not any(row.base or row.head for row in retention(base, head)):
+        yield from head.unused_replies
     models = suite.settings.setup.models
     overridden = any(model.name and model.name not in head.models for model in models)
     if base and base.models != head.models and (overridden or not models):

@@ -70,6 +70,36 @@ def request(turn, history):
     )
 
 
+IDLE_MEMORY = """
+SAVE = [tool("delete_memory", id={"type": "string"}), tool("add_memory", text={"type": "string"})]
+"""
+BY_A_SIDE_CALL = """
+def prepare(turn, history):
+    complete([said("system", "Keep what matters."), history[-1]], tools=SAVE)
+"""
+
+
+@pytest.mark.parametrize(
+    ("code", "tools", "verdict"),
+    [
+        (BY_A_SIDE_CALL, [], "inconclusive"),
+        (BY_A_SIDE_CALL, ["add_memory"], "inconclusive"),
+        ("TOOLS = SAVE", ["add_memory"], "pass"),
+    ],
+    ids=["unlisted", "listed without a fact", "of the main call"],
+)
+def test_a_memory_tool_that_got_no_fact_is_named_beside_a_whole_history(
+    tmp_path, code, tools, verdict
+):
+    project = AppProject(tmp_path, IDLE_MEMORY + code, tools=tools)
+
+    report = project.against_base(IDLE_MEMORY + code).report
+
+    (said,) = report["warnings"] if verdict == "pass" else report["reasons"]
+    assert report["verdict"] == verdict
+    assert '`{name: add_memory, args: {text: "{fact}"}}`' in said
+
+
 def test_a_guard_that_tags_would_upset_keeps_its_plain_answer(tmp_path):
     guard = """
 def prepare(turn, history):

@@ -186,9 +186,9 @@ class _Run:
             session.planted.add(step.plants)
         else:
             self._inspector.probe(main, session.planted, user_session is not session.user_session)
+        if step.asks:
+            self._unused.probed(turn, session.planted, user_session is not session.user_session)
         if user_session is session.user_session:
-            if step.asks:
-                self._unused.probed(turn, session.planted)
             self._note_for_failures(session, step, turn)
 
     def _inspect(
@@ -296,5 +296,6 @@ class _Run:
             uncalled_tools=tuple(sorted(name for name, n in self._tools.items() if not n)),
             warnings=(*self._player.instance.gateway.problems, *self._warnings),
             unused_replies=tuple(self._unused.sentences()),
+            has_idle_memory=self._unused.has_idle_memory,
             calls=self._sent.samples(),
         )
