@@ -60,9 +60,10 @@ def test_of_several_tools_the_reply_goes_to_the_one_named_for_it(names, answer):
 
 CLASSES = """
 from concurrent.futures import ThreadPoolExecutor
+CHOICE = "required"
 def fill(name, history, *others):
     tools = [*others, tool(name, text={"type": "string"})]
-    message = complete([said("system", name), *history], tools=tools, tool_choice="required")
+    message = complete([said("system", name), *history], tools=tools, tool_choice=CHOICE)
     return json.loads(message["tool_calls"][0]["function"]["arguments"])["text"]
 """
 
@@ -80,14 +81,25 @@ def prepare(turn, history):
     assert (run.code, "`Department`, `Screening`" in " ".join(run.output.split())) == (3, True)
 
 
-def test_a_listed_class_holds_the_facts_where_it_is_forced_and_is_called_nowhere_else(tmp_path):
-    code = """
-TOOLS, KEEP = [tool("Profile", text={"type": "string"})], 0
+def test_a_class_that_is_needed_and_not_forced_is_named_and_not_called(tmp_path):
+    code = 'CHOICE = "auto"\ndef prepare(turn, history):\n    fill("Screening", history)'
+
+    run = AppProject(tmp_path, CLASSES + code).run("plan")
+
+    assert (run.code, "(`Screening`), list it" in " ".join(run.output.split())) == (3, True)
+
+
+@pytest.mark.parametrize(("choice", "start"), [("required", 0), ("auto", 0), ("auto", 6)])
+def test_a_listed_class_holds_the_facts_and_is_called_nowhere_else(tmp_path, choice, start):
+    code = f"""
+CHOICE, START = {choice!r}, {start}
+TOOLS, KEEP = [] if START else [tool("Profile", text={{"type": "string"}})], 0
 def run_tool(turn, name, arguments):
     sys.exit("called")
 def request(turn, history):
-    notes = fill("Profile", history[KEEP:], tool("find_booking"))
-    return [said("system", f"{SYSTEM} {notes}"), history[-1]]
+    others = [] if START else [tool("find_booking")]
+    notes = fill("Profile", history[KEEP:], *others) if len(history) > START else ""
+    return [said("system", SYSTEM + " " + notes), history[-1]]
 """
     project = AppProject(tmp_path, CLASSES + code, tools=["Profile"])
 

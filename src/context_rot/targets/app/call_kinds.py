@@ -7,6 +7,7 @@ from context_rot.config.app import App, SideCall
 from context_rot.core.untyped_json import as_dict
 from context_rot.inspection.script import Step
 from context_rot.inspection.text import MARK, masked_sentences, share_in
+from context_rot.targets.app.forced_tools import answer_tool, has_stock_description
 from context_rot.targets.app.gateway.wire import Received
 from context_rot.targets.app.stand_in import ReplyOption, instructions
 
@@ -105,8 +106,20 @@ class CallKinds:
             return nearest
         kind = self._add(received, shape, main=self._is_main_without_prompt(shape))
         if not kind.main and not self._twin(kind):
-            kind.variant = ReplyOption(tags=True)
+            # With more tools it may be an agent that was handed the user, and replies in text.
+            tool = self.reply_tool(received) if len(received.tools) == 1 else ""
+            kind.variant = ReplyOption(tags=True, tool=tool)
         return kind
+
+    def reply_tool(self, received: Received) -> str:
+        """A tool that is safe to call, and may be meant for the reply though it is not forced.
+
+        Vendors refuse to force a tool while a model thinks, and some frameworks never ask them to.
+        """
+        listed = {tool.name for tool in self._app.tools if not tool.args and tool.turn is None}
+        safe = [t for t in received.tools if t.name in listed or has_stock_description(t)]
+        tool = answer_tool(safe) if received.may_call_tools and not received.format.json else None
+        return tool.name if tool else ""
 
     def quoted_in(self, received: Received) -> Iterator[CallKind]:
         """The calls whose stand-in wrote some of this request."""

@@ -21,6 +21,7 @@ _STOCK_DESCRIPTION = re.compile(
     r"Correctly extracted `\w+` with all the required parameters"  # Instructor
     r"|(?:\w+: )?The final response which ends this conversation"  # Pydantic AI
     r"|Respond with a JSON object"  # Vercel AI SDK
+    r"|Tool for extracting structured output"  # LangChain.js
 )
 _OUTPUTS = (
     "json output result answer response respond reply format formatter schema extract extraction"
@@ -43,7 +44,7 @@ _ANSWER = re.compile(r"final|answer|respon|result|output|reply|^(?:done|finish|e
 
 
 def answer_tool(tools: Sequence[Tool]) -> Tool | None:
-    """Of several tools, one of which must be called, the likeliest to hold the reply.
+    """Of the tools that a call offers, the likeliest to hold the reply.
 
     It is named for an answer, or else as a class is. That does not make it safe to call.
     """
@@ -54,8 +55,12 @@ def answer_tool(tools: Sequence[Tool]) -> Tool | None:
     return next((tool for tool in classes if not _among(_words(tool.name)[:1], _ACTIONS)), None)
 
 
+def has_stock_description(tool: Tool) -> bool:
+    return bool(_STOCK_DESCRIPTION.match(tool.description))
+
+
 def only_formats_a_reply(tool: Tool) -> bool:
-    if _STOCK_DESCRIPTION.match(tool.description):
+    if has_stock_description(tool):
         return True
     if _among(_words(tool.description)[:1], _ACTIONS):  # `reply` may "Send an e-mail"
         return False

@@ -261,7 +261,7 @@ class _Run:
                 self._warnings.append(
                     f"When a side call {fails}, the application {turn.result.cause}, so"
                     " what such a failure does to its history was not tested. Have the driver"
-                    " answer with `error`."
+                    " answer with `error`. If it was still retrying, raise `app.timeout`."
                 )
                 return
         # Only facts that the sound session held for a while: a failed turn may shift a window.

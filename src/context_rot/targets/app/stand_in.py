@@ -8,13 +8,13 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations, islice
 from typing import Any
 
 from context_rot.core.chat import Reply, ToolCall
 from context_rot.core.untyped_json import as_text, map_text
-from context_rot.targets.app.gateway.wire import Received
+from context_rot.targets.app.gateway.wire import Received, required_tool
 from context_rot.targets.app.schema_values import ValueMaker, answer_words
 from context_rot.targets.app.text_formats import in_tags, tag_example, with_markers
 
@@ -36,6 +36,17 @@ class ReplyOption:
     """Write text, although the instructions speak of JSON."""
     tags: bool = False
     """Write text within the XML tags that the instructions ask for, if any."""
+    tool: str = ""
+    """Reply through this tool, which the call offers and does not force."""
+
+    def applied_to(self, received: Received) -> Received:
+        """The request as if it forced `tool`."""
+        if not self.tool:
+            return received
+        # An application that comes back with the tool's result would otherwise never stop.
+        called = (call.name for message in received.messages[-2:-1] for call in message.calls)
+        forced = None if self.tool in called else required_tool(received.tools, [self.tool])
+        return replace(received, format=forced) if forced else received
 
 
 Write = Callable[[str, int | None], str]
@@ -49,9 +60,12 @@ def instructions(received: Received) -> str:
     return text if len(text) < 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}"
 
 
-def variants(received: Received) -> list[ReplyOption]:
-    """The likeliest first."""
+def variants(received: Received, tool: str = "") -> list[ReplyOption]:
+    """The likeliest first. `tool` is one that the reply may go through."""
     found = [ReplyOption()]
+    if tool:
+        through = variants(ReplyOption(tool=tool).applied_to(received))
+        found += (replace(option, tool=tool) for option in through)
     if schema := _schema(received):
         maker = ValueMaker(["text"])
         maker.make(schema)

@@ -68,6 +68,7 @@ class Player:
         async def answer(received: Received) -> Reply:
             mains = [call.reply for call in turn.calls if call.kind.main and call.reply]
             kind = self.kinds.identify(received, step, bool(mains and mains[-1].calls))
+            received = kind.variant.applied_to(received)
             failed = sum(call.reply is None for call in turn.calls)
             if fail and kind is fail[0] and failed < _MOST_FAILURES:
                 turn.calls.append(AnsweredCall(kind, received, None))
@@ -108,7 +109,7 @@ class Player:
 
     def _is_format(self, call: ToolCall) -> bool:
         """A tool that some call forces gets the reply or the facts there, and no call elsewhere."""
-        return any(kind.shape.output == call.name for kind in self.kinds.known)
+        return any(call.name in (k.shape.output, k.variant.tool) for k in self.kinds.known)
 
     def _text(self, kind: CallKind, received: Received, step: Step) -> Reply:
         if received.raw.embeds:

@@ -15,6 +15,7 @@ from context_rot.inspection.text import CLOCK, MARK, mark
 from context_rot.targets.app.call_kinds import CallKind, CallKinds
 from context_rot.targets.app.command import ApplicationError
 from context_rot.targets.app.driver import Result
+from context_rot.targets.app.forced_tools import answer_tool
 from context_rot.targets.app.gateway.wire import Received
 from context_rot.targets.app.instance import AppInstance, UserSession
 from context_rot.targets.app.stand_in import ReplyOption, variants, write_reply
@@ -134,7 +135,7 @@ class _Search:
 
     def _may_be_a_guard(self, kind: CallKind) -> bool:
         """A refusal may quote the reason that a guard gave, which is no reply to the user."""
-        decides = any(variant.choices for variant in self._variants[kind])
+        decides = any(v.choices and v.tool == kind.variant.tool for v in self._variants[kind])
         return decides and not kind.main and not self._exhausted
 
     async def _attempt(self) -> list[_Turn]:
@@ -172,12 +173,14 @@ class _Search:
         given = kind.configured.reply if kind.configured else None
         if kind not in self._variants:
             fixed = received.raw.embeds or given is not None
-            self._variants[kind] = [ReplyOption()] if fixed else variants(received)
+            tool = self._kinds.reply_tool(received)
+            self._variants[kind] = [ReplyOption(tool=tool)] if fixed else variants(received, tool)
         kind.variant = self._variants[kind][self._chosen.get(kind, 0)]
 
         def marked(text: str, number: int | None) -> str:
             return f"{text} {mark(kind.number, number)}"
 
+        received = kind.variant.applied_to(received)
         return write_reply(received, ["Certainly."], kind.variant, marked, given)
 
     def _main(self, turn: _Turn) -> CallKind | None:
@@ -222,7 +225,7 @@ class _Search:
             f"No model's reply came back to the user during warm-up. The calls were: {calls}."
             " If one is a guard, give the answer that lets a turn through under `app.side_calls`;"
             " name the call that the user sees under `app.main`; and have the driver print the"
-            " whole reply."
+            f" whole reply.{_hint(turn)}"
         )
 
 
@@ -231,6 +234,9 @@ def _hint(turn: _Turn) -> str:
         return (
             " The driver must print each answer as one line of JSON with its `session`, and flush."
         )
+    offered = (answer_tool(r.tools) for _, r in turn.calls if not r.format.tool)
+    if names := "`, `".join(dict.fromkeys(tool.name for tool in offered if tool)):
+        return f" If a reply must go through a tool (`{names}`), list it under `app.tools`."
     if turn.calls or turn.result.failure in ("exit", "flood"):
         return ""
     return (
@@ -258,7 +264,7 @@ def _describe(turn: _Turn) -> Iterator[WarmUpCall]:
     for kind, received in turn.calls:
         shape = kind.shape
         role: Literal["main", "side", "refused"] = "main" if kind is turn.main else "side"
-        reply = shape.output[:60] or "text"
+        reply = (shape.output or kind.variant.tool)[:60] or "text"
         yield WarmUpCall(
             turn.number,
             shape.model,
