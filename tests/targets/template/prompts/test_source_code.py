@@ -30,6 +30,8 @@ PYTHON = [
     'P = "ships"\nif __name__ == "__main__":\n    P = "script"',
     'D = {"a": {"b": "x"}, "r": []}\nD["a"]["b"] = "y"\nD["r"].append("z")\nP = f"Use {D}"',
     'from enum import Enum\nclass T(Enum):\n    A = "a"\nP = {T.A: "Be "}[T.A] + T.A.value',
+    'T = ("a",) + ("b",)\nP = f"Use {T} {list(T)}" + " or %s" % ["c"] + "%s %d" % ("d", True)',
+    'A = "Be "\nB = A\nB += "kind. "\nR = ["x"]\nS = [*R]\nS.append("y")\nP = A + B + R[-1]',
     'P = "Be kind."\ndef log(text):\n    P = text\nlog(P)',
     "P = " + " + ".join(['"line\\n"'] * 600),
 ]
@@ -47,6 +49,10 @@ JAVASCRIPT = [
     "const P = f({a: false, n: 0}, '') + f({}) + (0 ?? 1) + ([] ? 'y' : 'n') + !{};",
     "const c = {a: {r: ['x']}, n: 1.0};\nc.a.r.push('y');\nc.a.b = 1e3;\n"
     "const P = JSON.stringify(c) + String(true) + 'X Y'.replace('X', '$$5').replace('Y', '$&!');",
+    "const R = ['a'], out = {};\nout.all = {R};\nconst m = [R];\nm.push('b');\nconst P = R.join();",
+    "const P = ['a', null, undefined, 'b'].join('-') + JSON.stringify({a: undefined, b: null});",
+    "function f() { const t = 'x'; return t; }\nlet P = f();\n"
+    "try { const t = 'y'; P += t; } catch {}",
     "const P = 'Be kind.';\nfunction log(text) { text = 1; }\nlog(P);",
     "const P = " + " + ".join(['"line\\n"'] * 600),
 ]
@@ -257,6 +263,12 @@ def test_a_list_of_messages_is_a_chat():
         ("a.py", "R = ['Be', 'kind.']\ndel R[0]\nP = ' '.join(R)"),
         ("a.py", "class T(Enum):\n    A = 'kind'\nP = f'Be {T.A}.'"),
         ("a.py", "P = 'Be %5s.' % 'kind'"),
+        ("a.py", "P = 'Pay %d.' % 2.5"),
+        ("a.py", "R = ['Be kind.']\nS = R\nS.append('x')\nP = ' '.join(R)"),
+        ("a.py", "R = ['Be kind.']\nS = R\nD = {'r': S}\nR += ['x']\nP = ' '.join(D['r'])"),
+        ("a.ts", "const c = {r: ['a']};\nconst r = c.r;\nr.sort();\nconst P = `Be ${c.r}`;"),
+        ("a.ts", "const X = 'a';\nif (X) { const X = 'b'; }\nconst P = `Be ${X}`;"),
+        ("a.ts", "const X = null;\nconst P = `Be ${X}`;"),
         ("a.py", "P = 'Be a,b'.split(',', maxsplit=0)[0]"),
         ("a.ts", "let X = 'a';\nfunction setup() { X = 'b'; }\nsetup();\nconst P = `Be ${X}`;"),
         ("a.ts", "const c = {a: 'x'};\nObject.assign(c, {a: 'y'});\nconst P = `Be ${c.a}`;"),

@@ -108,7 +108,8 @@ class Evaluator(Expressions):
 
     def _join(self, separator: Any, items: Any, scope: Scope) -> Any:
         if isinstance(separator, str) and isinstance(items, list):
-            return operations.join(separator, [self.text(item, scope) for item in items])
+            texts = ["" if item is None else self.text(item, scope) for item in items]
+            return operations.join(separator, texts)
         return self.slots.apply(
             lambda between, all_: operations.join(between, list(map(javascript_text, all_))),
             separator,

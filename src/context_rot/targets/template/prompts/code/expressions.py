@@ -63,6 +63,8 @@ class Expressions(Statements):
             return value
         if isinstance(value, Function | Namespace) or _HUGE_WIDTH.search(spec):
             raise TypeError
+        if value is None and not scope.is_python:
+            raise TypeError  # `null` and `undefined` print differently, and are one value here
         show = (lambda v: format(v, spec)) if scope.is_python else javascript_text
         shown = self.slots.apply(show, value)
         return self.slots.hold(shown) if isinstance(shown, Pending) else str(shown)
@@ -133,7 +135,9 @@ class Expressions(Statements):
                 return UNSET
         return items
 
-    _tuple = _list
+    def _tuple(self, node: ast.Tuple, scope: Scope) -> Any:
+        items = self._list(node, scope)
+        return items if items is UNSET else operations.Tuple(items)
 
     def _dict(self, node: ast.Dict, scope: Scope) -> Any:
         record: dict[Any, Any] = {}

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import count
 from typing import Any
 
-from context_rot.targets.template.prompts.code.operations import CONVERSIONS, join
+from context_rot.targets.template.prompts.code.operations import CONVERSIONS, Tuple, join
 from context_rot.targets.template.prompts.code.pending import Slots, item_of
 from context_rot.targets.template.prompts.limits import check_size
 
@@ -45,7 +45,7 @@ def fill_dollars(template: str, given: Given, show: Show) -> str:
 
 def fill_percent(template: str, given: Any, show: Show) -> str:
     """`template % given`."""
-    in_order = list(given) if isinstance(given, list) else [given]
+    in_order = list(given) if isinstance(given, Tuple) else [given]
     if "%" in PERCENT_FIELD.sub("", template):
         raise ValueError("a field of another kind")
     pieces = [*PERCENT_FIELD.split(template), None, None]
@@ -53,5 +53,5 @@ def fill_percent(template: str, given: Any, show: Show) -> str:
     for literal, name, kind in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
         parts.append(str(literal) + "%" * (kind == "%"))
         if kind and kind != "%":
-            parts.append(show(given[name] if name else in_order.pop(0), kind * ("." in kind)))
+            parts.append(show(given[name] if name else in_order.pop(0), kind.strip("s")))
     return join("", parts)

@@ -81,6 +81,8 @@ class _Translator:
         self._depth = 0
         self._aligning: set[str] = set()
         """The template tags that indent every line of a value as far as its first."""
+        self._bound: set[str] = set()
+        """The names declared so far, less those of blocks and functions that have ended."""
         self._assigned: set[str] = set()
         self._declared: set[str] = set()
         """With `_assigned`: the names that the outermost function declares, and assigns to."""
@@ -108,16 +110,23 @@ class _Translator:
         return [_at(node, ast.While(ast.Constant(True), body, []))]
 
     def _statement_block(self, node: Node) -> list[ast.stmt]:
-        return self.block(node)
+        """Blocks share their function's scope, so a name that one hides is unknown after it."""
+        outer = set(self._bound)
+        body = self.block(node)
+        own = (child for child in _children(node) if child.type == "lexical_declaration")
+        names = (part.child_by_field_name("name") for child in own for part in _children(child))
+        hidden = sorted(outer.intersection(map(_text, names)))
+        self._bound = outer
+        return [*body, *(ast.Delete([ast.Name(name, ast.Del())]) for name in hidden)]
 
     def _try_statement(self, node: Node) -> list[ast.stmt]:
-        return self.block(node.child_by_field_name("body"))
+        return list(self._stmt(_children(node)[0]))
 
     def _if_statement(self, node: Node) -> list[ast.stmt]:
         test, then, otherwise = map(
             node.child_by_field_name, ("condition", "consequence", "alternative")
         )
-        return [ast.If(self.expr(test), self.block(then), self.block(otherwise))]
+        return [ast.If(self.expr(test), list(self._stmt(then or node)), self.block(otherwise))]
 
     def _enum_declaration(self, node: Node) -> list[ast.stmt]:
         members = _children(node.child_by_field_name("body"))
@@ -145,6 +154,7 @@ class _Translator:
     _variable_declaration = _lexical_declaration
 
     def _assign(self, name: Node, value: ast.expr) -> ast.stmt:
+        self._bound.add(_text(name))
         if self._depth:
             self._declared.add(_text(name))
         return _at(name, ast.Assign([_name(name, store=True)], value))
@@ -226,6 +236,7 @@ class _Translator:
     def _function(self, node: Node) -> ast.expr:
         """A lambda whose body is a list of statements, which Python's own cannot be."""
         self._depth += 1
+        outer = set(self._bound)
         single = node.child_by_field_name("parameter")
         parameters = [single] if single else _children(node.child_by_field_name("parameters"))
         names, body = [], []
@@ -242,6 +253,7 @@ class _Translator:
         is_block = inner is None or inner.type == "statement_block"
         body += self.block(inner) if is_block else [_at(node, ast.Return(self.expr(inner)))]
         self._depth -= 1
+        self._bound = outer
         if not self._depth:
             body.append(_at(node, ast.Global(sorted(self._assigned - self._declared))))
             self._assigned, self._declared = set(), set()
@@ -288,6 +300,8 @@ class _Translator:
                 keys.append(None)
                 values.append(self.expr(_children(part)[0]))
                 continue
+            if _text(part.child_by_field_name("value")) == "undefined" and None not in keys:
+                continue  # as `JSON.stringify` leaves it out
             keys.append(ast.Constant(_text(key)) if "identifier" in key.type else self.expr(key))
             values.append(self.expr(part.child_by_field_name("value") or part))
         return ast.Dict(keys, values)

@@ -15,6 +15,13 @@ from context_rot.targets.template.prompts.values import javascript_text
 Function = Callable[..., Any]
 
 
+class Tuple(list[Any]):
+    """A Python tuple. It is read as a list is, but prints and fills `%` fields as a tuple does."""
+
+    def __repr__(self) -> str:
+        return repr(tuple(self))
+
+
 def _multiply(left: Any, right: Any) -> Any:
     times, what = (left, right) if isinstance(left, int) else (right, left)
     check_size(times * len(what) if isinstance(what, str | list) else int(abs(left * right)) >> 64)
@@ -24,7 +31,7 @@ def _multiply(left: Any, right: Any) -> Any:
 def add(left: Any, right: Any) -> Any:
     if isinstance(left, str | list) and isinstance(right, str | list):
         check_size(len(left) + len(right))
-    return left + right
+    return Tuple(left + right) if isinstance(left, Tuple) else left + right
 
 
 def join(separator: str, texts: list[str]) -> str:
@@ -108,10 +115,10 @@ FUNCTIONS: dict[str, Function] = {
     "includes": lambda items, item: item in (items if isinstance(items, list) else str(items)),
     "repeat": _multiply,
     "<align>": lambda text, start: _replace(text, "\n", start) if isinstance(text, str) else text,
-    "items": lambda record: [list(pair) for pair in record.items()],
+    "items": lambda record: list(map(Tuple, record.items())),
     "keys": lambda record: list(record.keys()),
     **dict.fromkeys(("values", "Object.values"), lambda record: list(record.values())),
-    "enumerate": lambda items, start=0: [list(pair) for pair in enumerate(items, start)],
+    "enumerate": lambda items, start=0: list(map(Tuple, enumerate(items, start))),
     "len": len,
     "list": list,
     "sorted": sorted,

@@ -132,7 +132,7 @@ class Slots:
                 check_size(size)
             return "".join(parts)
         if isinstance(value, list):
-            return [self.resolve(item, values) for item in value]
+            return type(value)(self.resolve(item, values) for item in value)
         if isinstance(value, dict):
             return {key: self.resolve(item, values) for key, item in value.items()}
         return value

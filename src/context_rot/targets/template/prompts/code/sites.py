@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from context_rot.targets.template.prompts.code.effects import assignment
 from context_rot.targets.template.prompts.code.evaluator import Evaluator
 from context_rot.targets.template.prompts.code.scope import UNKNOWN, Function, Scope, dotted
-from context_rot.targets.template.prompts.code.statements import assignment
 
 Names = tuple[str, ...]
 

@@ -9,16 +9,23 @@ from typing import Any
 
 from context_rot.files.tree import Tree
 from context_rot.targets.template.prompts.code import modules
-from context_rot.targets.template.prompts.code.pending import OPEN, Slots, Variable
-from context_rot.targets.template.prompts.code.scope import Function, Namespace, Scope, dotted
-from context_rot.targets.template.prompts.limits import step
-
-_APPENDS = ("append", "push")
-_MUTATORS = (
-    *("insert", "pop", "remove", "clear", "update", "setdefault", "sort", "reverse"),
-    *("shift", "unshift", "splice", "extend", *_APPENDS),
+from context_rot.targets.template.prompts.code.effects import (
+    Aliases,
+    assignment,
+    changed_names,
+    mutated_names,
+    own_nodes,
+    returns,
 )
-_MUTATING_FUNCTIONS = ("Object.assign", "setattr", "random.shuffle")
+from context_rot.targets.template.prompts.code.pending import OPEN, Slots, Variable
+from context_rot.targets.template.prompts.code.scope import (
+    Function,
+    Namespace,
+    Scope,
+    Thunk,
+    dotted,
+)
+from context_rot.targets.template.prompts.limits import step
 
 
 class Statements(ABC):
@@ -26,6 +33,7 @@ class Statements(ABC):
         self.slots = Slots()
         self._tree = tree
         self._modules: dict[str, Scope] = {}
+        self._aliases: dict[str, Aliases] = {}
         self.bodies: dict[str, list[ast.stmt]] = {}
 
     @abstractmethod
@@ -41,6 +49,7 @@ class Statements(ABC):
         """The names of a file, once all its statements have taken effect."""
         if path not in self._modules:
             body = self.bodies[path] = modules.parse(path, self._tree.text(path))
+            self._aliases[path] = Aliases(body)
             scope = self.run(body, self.start(path))
             for node in (node for top in body for node in ast.walk(top)):
                 if isinstance(node, ast.Global):  # a function may change these at any time
@@ -70,7 +79,7 @@ class Statements(ABC):
         """The scope once `node` has taken effect."""
         step()
         if assigned := assignment(node):
-            return self._assign(*assigned, scope)
+            return self._forget_aliases(node, self._assign(*assigned, scope))
         match node:
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 return scope.bind(node.name, lambda: Function(node, scope))
@@ -82,18 +91,30 @@ class Statements(ABC):
                 return self._branch(node, scope)
             case ast.Try() | ast.With():
                 return self.run(node.body, scope)
-        return self._forget([*_changed(node), *self._changed_by_calls(node, scope)], node, scope)
+        changed = [*changed_names(node), *self._changed_by_calls(node, scope)]
+        return self._forget_aliases(node, self._forget(changed, node, scope))
+
+    def _forget_aliases(self, node: ast.stmt, scope: Scope) -> Scope:
+        """A list or record that is changed under one name has changed under its others too."""
+
+        def unless_mutable(name: str, was: Thunk) -> Any:
+            return Variable(name, scope.where(node)) if isinstance(was(), list | dict) else was()
+
+        for name in self._aliases[scope.path].changed_by(node):
+            if was := scope.find(name):
+                scope = scope.bind(name, partial(unless_mutable, name, was))
+        return scope
 
     def _changed_by_calls(self, node: ast.stmt, scope: Scope) -> Iterator[str]:
         """The names that a statement may change by calling functions of its own file."""
-        calls = {dotted(n.func): n for n in _own_nodes(node) if isinstance(n, ast.Call)}
+        calls = {dotted(n.func): n for n in own_nodes(node) if isinstance(n, ast.Call)}
         for top in self.bodies[scope.path] if calls else ():
             made = top.value if isinstance(top, ast.Assign) else top
             name = dotted(top.targets[0]) if isinstance(top, ast.Assign) else vars(top).get("name")
             if isinstance(made, ast.FunctionDef | ast.Lambda) and name in calls:
                 pairs = zip(made.args.args, calls[name].args, strict=False)
                 given = {own.arg: dotted(passed) for own, passed in pairs}
-                yield from (given.get(changed, changed) for changed in _mutated(made))
+                yield from (given.get(changed, changed) for changed in mutated_names(made))
 
     def inside(self, node: ast.ClassDef, scope: Scope) -> Scope:
         """The members of a class. Its methods know it as `self`."""
@@ -110,7 +131,7 @@ class Statements(ABC):
         for index, node in enumerate(body):
             if isinstance(node, ast.Return):
                 return node.value and self.value(node.value, scope)
-            if not _returns(node):
+            if not returns(node):
                 scope = self.after(node, scope)
                 continue
             rest = partial(self.returned, scope=scope, unknown=unknown)
@@ -203,59 +224,3 @@ class Statements(ABC):
             return replace(value, name=alias.asname) if unnamed else value
         inner = self.namespace(f"{node.module or ''}.{alias.name}".lstrip("."), node.level, scope)
         return inner if inner.scope else Variable(alias.asname or alias.name, scope.where(node))
-
-
-def assignment(node: ast.stmt) -> tuple[Sequence[ast.expr], ast.expr] | None:
-    """The targets and the new value, also for `+=` and for appending to a list."""
-    match node:
-        case ast.Assign():
-            return node.targets, node.value
-        case ast.AnnAssign(value=ast.expr() as value):
-            return [node.target], value
-        case ast.AugAssign():
-            return [node.target], ast.copy_location(
-                ast.BinOp(node.target, node.op, node.value), node
-            )
-        case ast.Expr(ast.Call(ast.Attribute(owner, method), args)) if _holders(owner) and args:
-            if method in (*_APPENDS, "extend"):
-                more = ast.copy_location(ast.List(args), node) if method in _APPENDS else args[0]
-                return [owner], ast.copy_location(ast.BinOp(owner, ast.Add(), more), node)
-    return None
-
-
-def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    """`node` and all under it, less the bodies of functions."""
-    waiting = [node]
-    while waiting:
-        yield (node := waiting.pop())
-        if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef):
-            waiting += ast.iter_child_nodes(node)
-
-
-def _returns(node: ast.stmt) -> bool:
-    return any(isinstance(inner, ast.Return) for inner in _own_nodes(node))
-
-
-def _changed(node: ast.stmt) -> list[str]:
-    """The names that a statement may change, also through a callback such as `forEach`'s."""
-    stored = (n for n in _own_nodes(node) if type(vars(n).get("ctx")) in (ast.Store, ast.Del))
-    return [*_mutated(node), *(name for target in stored for name in _holders(target))]
-
-
-def _mutated(node: ast.AST) -> Iterator[str]:
-    for inner in ast.walk(node):
-        match inner:
-            case ast.Call(function, [first, *_]) if dotted(function) in _MUTATING_FUNCTIONS:
-                yield from _holders(first)
-            case ast.Call(ast.Attribute(owner, method)) if method in _MUTATORS:
-                yield from _holders(owner)
-            case ast.AugAssign(target) | ast.Assign([ast.Attribute() | ast.Subscript() as target]):
-                yield from _holders(target)
-            case ast.Global(names):
-                yield from names
-
-
-def _holders(node: ast.AST) -> list[str]:
-    """The names of a value and of the records around it, such as `a.b` and `a` for `a.b[0]`."""
-    around = _holders(node.value) if isinstance(node, ast.Attribute | ast.Subscript) else []
-    return [name for name in (dotted(node), *around) if name not in ("", "self", "cls")]
