@@ -234,6 +234,42 @@ BY_USE = {
         "apps/web/db.ts": "function rowsOf(id) {\n  db.message.all({\n    take: @1,\n  });\n}\n",
         "packages/shared/src/limits.ts": "export const SPAN = @1;\nexport const VAT = @0;\n",
     },
+    "helpers": {
+        "route.ts": (
+            "import { streamText, tool } from 'ai';\nimport { thin, about } from './parts';\n"
+            "const messages = convert(\n  thin(rows),\n);\n"
+            "const find = tool({\n  description: about(),\n});\n"
+        ),
+        "parts.ts": (
+            "const WIDTH = @1;\nconst PAGE = @0;\n"
+            "function clip(row) {\n  return row.slice(@1, WIDTH);\n}\n"
+            "export function thin(rows) {\n  return rows.map(clip);\n}\n"
+            "export function about() {\n  return 'Finds @1 orders.';\n}\n"
+            "export function page(rows) {\n  return rows.slice(@0, PAGE);\n}\n"
+        ),
+        "far.ts": (
+            "function title() {\n  queue({\n    preprompt: `You are a titler.\nUse @1 words.`,\n"
+            "    notice: 'You are the guest number @0.',\n  });\n}\n"
+        ),
+    },
+    "settings in a function": {
+        "llm.py": "import openai\n",
+        "main.py": (
+            "import llm\n\ndef main():\n    llm.start({\n"
+            "        'max_history_size': int(env('SIZE', @1)),\n"
+            "        'presence_penalty': float(env('PENALTY', @1)),\n"
+            "        'port': int(env('PORT', @0)),\n    })\n"
+        ),
+    },
+    "models": {
+        "pick.py": "def pick():\n    return Model.GPT_@1, Size.PAGE_@0\n",
+        "ui_tests.py": "MODEL = 'gpt-@0'\n",
+        "values.yaml": (
+            'MODELS: >\n  [{"id": "gpt-@1", "about": "Twice as fast as gpt-@0 and as good",'
+            ' "max_tokens": @1, "rank": @0}]\n'
+        ),
+        "go.mod": "require github.com/cohere-ai/cohere-go v2.@1\nrequire x.io/coherence v1.@0\n",
+    },
     "go": {
         "bot/ask.go": 'import "github.com/openai/openai-go"\nfunc Ask() { send(text.Guide) }\n',
         "text/text.go": "package text\n\n//go:embed guide.txt\nvar Guide string\n",

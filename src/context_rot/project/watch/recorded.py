@@ -91,7 +91,9 @@ class WatchedFiles:
             if path in self._read or signs.may_name_a_model(text):
                 return True
             if path in code:
-                return bool(near and signs.TOOL_DECLARATION.search(text))
+                return bool(
+                    near and (signs.TOOL_DECLARATION.search(text) or signs.ROLE.search(text))
+                )
             keys = set(re.findall(r"([\w.-]++)[\"']? *(?:[:=]|$)", text, re.M))
             # `window` takes its meaning from the key above it.
             is_setting = "window" in keys or any(map(self._watcher.is_request_setting, keys))

@@ -23,7 +23,8 @@ LARGEST_SOURCE = 500_000
 MODEL_LIBRARY = re.compile(
     r"openai|anthropic|langchain|langgraph|semantic.?kernel|\bgenai\b|generative.?ai|genkit|ollama"
     r"|bedrock.?runtime|vertex.?ai|spring(?:framework)?[.-]ai\b|Extensions\.AI\b|Agents\.AI\b"
-    r"|ruby_?llm|\brig(?:-core|::)|prism-php|tiktoken|cloudwego/eino",
+    r"|ruby_?llm|\brig(?:-core|::)|prism-php|tiktoken|cloudwego/eino"
+    r"|\bcohere\b|mistral|groq|openrouter|deepseek",
     re.I,
 )
 """For the languages that `core.sdks` does not list."""
@@ -50,11 +51,13 @@ _MODEL_WORDS = (
 _ASSIGNS = re.compile(r"(?:[_.-]?(?:name|id))?[\"']? *[:=]")
 _ABOVE = 2_000
 PARAMETER = re.compile(
-    r"temperature|top_?[pk]$|max\w{0,12}tokens|reasoning|(?:^|_)model(?:_?(?:name|id))?$", re.I
+    r"temperature|top[_-]?[pk]$|max[\w-]{0,12}tokens|reasoning|(?:presence|frequency)[_-]?penalty"
+    r"|max[_-]?input|(?:^|_)model(?:_?(?:name|id))?$",
+    re.I,
 )
 PROMPT_NAME = re.compile(r"prompt|instruction|persona(?!l)|preamble|(?:^|_)system(?:_?m|$)", re.I)
 HISTORY_NAME = re.compile(
-    r"(?:trim|truncate|prune|compact|summari[sz]e|build|max|keep|last)\w{0,20}"
+    r"(?:trim|truncate|prune|compact|summari[sz]e|build|prepare|max|keep|last)\w{0,20}"
     r"(?:messages|history|turns|context|conversation|memory)(?!_?per)"
     r"|(?:history|context|memory)_?"
     r"(?:window|limit|size|length|tokens|budget)|^(?:trim|compact|tools)$",
@@ -72,12 +75,15 @@ CUT = re.compile(
     r"|(?:len\([\w.]+\)|\.length|\.size\(\)|\.count) *[->]=? *(?:[2-9]|\d\d)",
     re.I,
 )
-_BUILDS_REQUEST = re.compile(rf"{HISTORY.pattern}|\[-|slice\(-|system\b|prompt|instructions", re.I)
+_BUILDS_REQUEST = re.compile(
+    rf"{HISTORY.pattern}|\[-|slice\(-|system\b|prompt|instructions|\bdescription *[:=]", re.I
+)
 _NOT_CODE = re.compile(r'(?s:""".*?""")|"[^"\n]*"|\'[^\'\n]*\'|(?:#|//|^ *\*) .*', re.M)
 # What a statement begins with is assigned, or called for its effect, so it feeds nothing.
 _LEADING = re.compile(r"^\s*(?:(?:await|const|let|var) )*[\w.]*")
 PROSE = re.compile(r"(?<!\w)(?:[^\W\d_]{1,30}[,.:']{0,2} ){4}|[\u3040-\u9fff]{8}")
-INSTRUCTION = re.compile(r"\bYou are (?:an?|the) |[\"']system[\"']")
+ROLE = re.compile(r"You are (?:an?|the) ")
+INSTRUCTION = re.compile(rf"{ROLE.pattern}|[\"']system[\"']")
 NOT_FOR_A_MODEL = re.compile(
     r"(?:^|_|(?<=[a-z])(?=[A-Z]))(?i:err|error|usage|help|sql|query|warning|html|log|title|label|too)"
     r"[sS]?(?:_|$|(?<=[a-z])(?=[A-Z]))"
@@ -113,7 +119,7 @@ _BROWSER_SIDE = re.compile(
 
 def may_name_a_model(text: str) -> bool:
     """Without parsing the text, so a comment counts too."""
-    lowered = text.lower()
+    lowered = text.lower().replace("_", "-")
     for word in _MODEL_WORDS:
         at = lowered.find(word)
         while at >= 0:
@@ -136,14 +142,17 @@ def may_instruct(text: str) -> bool:
 
 
 def request_words(text: str) -> Iterator[str]:
-    """The names that code uses on the lines where it handles a prompt or a history."""
+    """The names that code uses on the lines where it handles a prompt, a history or a tool."""
     code = _NOT_CODE.sub(lambda found: " ".join(["", *re.findall(r"\{[\w.]+", found[0])]), text)
-    for line in filter(_BUILDS_REQUEST.search, code.split("\n")):
+    # A formatter moves the inner calls of a long statement to lines of their own.
+    unwrapped = re.sub(r"(\w\(| =)\n\s*", r"\1 ", code)
+    for line in filter(_BUILDS_REQUEST.search, unwrapped.split("\n")):
         if not IMPORT_LINE.match(line.strip()):
             yield from map(
                 folded,
                 re.findall(
-                    r"\b(?!messages?\b)(?:\w{3,}|[A-Z])\b(?! *[:=] |=)", _LEADING.sub("", line)
+                    r"\b(?!messages?\b|description\b)(?:\w{3,}|[A-Z])\b(?! *[:=] |=)",
+                    _LEADING.sub("", line),
                 ),
             )
 

@@ -76,6 +76,22 @@ class Source:
         near = self.lines[max(0, at - 5) : at + 6]
         return [each for each in near if self.definitions_at(each) == self.definitions_at(line)]
 
+    def built_on(self, used: Definition) -> list[Definition]:
+        """The top-level definitions that need `used`, themselves or through one another."""
+        found = [used]
+        for each in found:
+            found += (user for user in self._users.get(each.name, ()) if user not in found)
+        return found[1:]
+
+    @cached_property
+    def _users(self) -> dict[str, dict[Definition, None]]:
+        users: dict[str, dict[Definition, None]] = {}
+        for line in self.lines:
+            for holder in self.definitions_at(line)[:1]:
+                for word in re.findall(r"(?<![\w.])\w+", line.code.replace("...", " ")):
+                    users.setdefault(word, {})[holder] = None
+        return users
+
     @cached_property
     def _definitions(self) -> dict[int, list[Definition]]:
         # Indentation shows nesting in every language, as people format it.

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 from context_rot.config.settings import Config, Suite
@@ -26,12 +27,14 @@ _NOT_SHIPPED = re.compile(
     r"|benchmarks?|node_modules|vendor|third.party|site-packages|venv|dist|\.[\w-]+|\w[\w.]*\.Tests)/"
     r"|(?:^|/)(?:test_[^/]*|conftest\.py|(?-i:README|CHANGELOG|CONTRIBUTING|AGENTS|CLAUDE)[^/]*)$"
     r"|(?:^|/)(?:translations?|locales?|i18n)[/.]"
-    r"|(?:[._](?:test|spec|stories|min|d)|(?-i:[a-z]Tests?))\.\w+$",
+    r"|(?:[._](?:tests?|spec|stories|min|d)|(?-i:[a-z]Tests?))\.\w+$",
     re.I,
 )
 _SETTINGS = re.compile(
     r"\.(?:ya?ml|jsonc?|toml|ini|cfg|conf|properties|tf|tfvars|bicep)$|\.env(?:\.[\w.]+)?$|Dockerfile"
 )
+_MEMBER = re.compile(r"(?:\.|::)([A-Z]+_?\d\w*|[A-Z]+_\w+)")
+_NUMBERED = re.compile(r"(?<![\w-])([\w-]++)[\"']? *[:=] *(\d[\d_.]*)")
 
 
 class Watched(NamedTuple):
@@ -145,6 +148,8 @@ class Watcher:
                 if name := next(filter(user_of, _request_parts(edit, self._code)), None):
                     where = "a model call" if user_of(name) == new.path else f"`{user_of(name)}`"
                     yield Watched(edit, f"changes `{name}`, which {where} uses")
+                elif _is_system_prompt(edit) and self._code.has_clients:
+                    yield Watched(edit, f"changes the prompt `{edit.definitions[-1].name}`")
 
     def _data_lines(self, path: str, changed: Sequence[Edit]) -> Iterator[Watched]:
         def matters(edit: Edit) -> bool:
@@ -197,16 +202,24 @@ def _module_files(module: str) -> tuple[str, ...]:
 
 
 def _model_changes(changed: Sequence[Edit], is_code: bool) -> Iterator[Watched]:
-    """The lines that bring in or take out a model's name."""
+    """The lines that bring in or take out a model's name, or a parameter beside it."""
     sides: dict[Source, set[tuple[str, ...]]] = {}
     named = []
     for edit in changed:
-        text = edit.line.strings if is_code else edit.line.code
+        # An SDK's constant, such as `Model.GPT_4O`, names one too.
+        members = (each.replace("_", "-") for each in _MEMBER.findall(edit.line.code))
+        text = '"'.join([edit.line.strings, *members]) if is_code else edit.line.code
         # A sentence about a model, as on a web page, chooses none.
-        for name in () if signs.PROSE.search(text) else signs.MODEL_NAME.findall(text):
-            key = (name, *(definition.name for definition in edit.definitions[-1:]))
-            sides.setdefault(edit.source, set()).add(key)
-            named.append((edit, key))
+        for piece in filterfalse(signs.PROSE.search, text.split('"')):
+            for name in signs.MODEL_NAME.findall(piece):
+                pairs = _NUMBERED.findall(edit.line.code)
+                key = (
+                    name,
+                    *(definition.name for definition in edit.definitions[-1:]),
+                    *(f"{word}={value}" for word, value in pairs if signs.PARAMETER.search(word)),
+                )
+                sides.setdefault(edit.source, set()).add(key)
+                named.append((edit, key))
     for edit, key in named:
         if sum(key in keys for keys in sides.values()) == 1:
             yield Watched(edit, f"changes a line that names the model `{key[0]}`", key)
@@ -237,6 +250,17 @@ def _is_prose(edit: Edit) -> bool:
     return any(signs.PROSE.search(line.strings) for line in edit.source.lines_beside(edit.line))
 
 
+def _is_system_prompt(edit: Edit) -> bool:
+    """Whether the line is part of a text that is plainly one, however far from the model call."""
+    if not (edit.definitions and signs.PROMPT_NAME.search(edit.definitions[-1].name)):
+        return False
+    source = edit.source
+    own = (line for line in source.lines if source.definitions_at(line) == edit.definitions)
+    return not edit.definitions[-1].is_function and any(
+        signs.ROLE.search(line.strings) for line in own
+    )
+
+
 def _feeds_request(edit: Edit, code: Codebase) -> bool:
     """Whether the line gives a number or a text to a name that a request is built from."""
     name = edit.definitions[-1].name if edit.definitions else ""
@@ -261,7 +285,11 @@ def _request_parts(edit: Edit, code: Codebase) -> Iterator[str]:
             yield name
     if not functions and (_sets_parameter(edit) or _feeds_request(edit, code)):
         yield names[-1]
-    is_limit = re.search(r"\w ?= ?\d+;?$", edit.line.code) and _feeds_request(edit, code)
+    # Inside a function, most names that a request is built from are also used for other things.
+    is_plain = re.search(r"\w ?= ?\d+;?$", edit.line.code) or signs.HISTORY_NAME.search(names[-1])
+    is_limit = (is_plain and _feeds_request(edit, code)) or (
+        _sets_parameter(edit) and re.search(r"\b\d", edit.line.code)
+    )
     is_used = functions and signs.folded(visible[-1]) in code.request_words
     above = (line.code for line in edit.source.lines if 0 <= edit.line.number - line.number < 5)
     cuts = signs.CUT.search(edit.line.code) and any(map(signs.HISTORY.search, above))
@@ -273,3 +301,7 @@ def _request_parts(edit: Edit, code: Codebase) -> Iterator[str]:
         )
         constant = not functions and not any(map(signs.NOT_FOR_A_MODEL.search, names))
         yield from visible if named or constant else ()
+    for holder in edit.source.built_on(edit.definitions[0]):
+        named = signs.PROMPT_NAME.search(holder.name) or signs.HISTORY_NAME.search(holder.name)
+        if named or (holder.is_function and signs.folded(holder.name) in code.request_words):
+            yield holder.name
