@@ -78,9 +78,11 @@ class Source:
 
     def built_on(self, used: Definition) -> list[Definition]:
         """The top-level definitions that need `used`, themselves or through one another."""
-        found = [used]
+        found, seen = [used], {used}
         for each in found:
-            found += (user for user in self._users.get(each.name, ()) if user not in found)
+            fresh = [user for user in self._users.get(each.name, ()) if user not in seen]
+            found += fresh
+            seen.update(fresh)
         return found[1:]
 
     @cached_property

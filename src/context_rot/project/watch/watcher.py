@@ -15,7 +15,7 @@ from context_rot.files.tree import Tree, matches
 from context_rot.project.watch import signs
 from context_rot.project.watch.codebase import Codebase
 from context_rot.project.watch.dependencies import Library, libraries, lists_dependencies
-from context_rot.project.watch.source import Edit, Source
+from context_rot.project.watch.source import Definition, Edit, Source
 
 Reason = tuple[int, str]
 """A line of the new version, and what the change does there."""
@@ -144,11 +144,12 @@ class Watcher:
             yield from (Watched(edit, "changes code that declares a tool") for edit in changed)
         else:
             user_of = cache(lambda name: self._code.user_of(name, new))
+            prompts = _system_prompts(old) | _system_prompts(new)
             for edit in changed:
                 if name := next(filter(user_of, _request_parts(edit, self._code)), None):
                     where = "a model call" if user_of(name) == new.path else f"`{user_of(name)}`"
                     yield Watched(edit, f"changes `{name}`, which {where} uses")
-                elif _is_system_prompt(edit) and self._code.has_clients:
+                elif tuple(edit.definitions) in prompts and self._code.has_clients:
                     yield Watched(edit, f"changes the prompt `{edit.definitions[-1].name}`")
 
     def _data_lines(self, path: str, changed: Sequence[Edit]) -> Iterator[Watched]:
@@ -250,15 +251,11 @@ def _is_prose(edit: Edit) -> bool:
     return any(signs.PROSE.search(line.strings) for line in edit.source.lines_beside(edit.line))
 
 
-def _is_system_prompt(edit: Edit) -> bool:
-    """Whether the line is part of a text that is plainly one, however far from the model call."""
-    if not (edit.definitions and signs.PROMPT_NAME.search(edit.definitions[-1].name)):
-        return False
-    source = edit.source
-    own = (line for line in source.lines if source.definitions_at(line) == edit.definitions)
-    return not edit.definitions[-1].is_function and any(
-        signs.ROLE.search(line.strings) for line in own
-    )
+def _system_prompts(source: Source) -> set[tuple[Definition, ...]]:
+    """The places of the texts that are plainly system prompts, however far from a model call."""
+    roles = (source.definitions_at(ln) for ln in source.lines if signs.ROLE.search(ln.strings))
+    values = (tuple(place) for place in roles if place and not place[-1].is_function)
+    return {place for place in values if signs.PROMPT_NAME.search(place[-1].name)}
 
 
 def _feeds_request(edit: Edit, code: Codebase) -> bool:
