@@ -65,8 +65,8 @@ def chat(message, stop="stop"):
     return Answer({"choices": [choice], "usage": {"prompt_tokens": 2000, "completion_tokens": 9}})
 
 
-def calling(name):
-    function = {"name": name, "arguments": "{}"}
+def calling(name, **arguments):
+    function = {"name": name, "arguments": json.dumps(arguments)}
     return chat({"tool_calls": [{"id": "c1", "type": "function", "function": function}]})
 
 
@@ -189,6 +189,33 @@ def test_of_a_structured_reply_the_users_text_is_graded(tmp_path, model):
     project.save()
     suite = project.check().suite
     assert (suite["recall"]["head"], suite["adherence"]["head"]) == (1, 1)
+
+
+@pytest.mark.parametrize("closes", [False, True], ids=["stops", "sends the result"])
+def test_a_reply_through_a_class_that_is_not_forced_is_graded(tmp_path, model, closes):
+    code = f"""
+    TOOLS = [tool("Advice", answer=dict(type="string"))]
+    def reply(turn):
+        history = history_of(turn)
+        history.append(said("user", turn["text"]))
+        message = complete(request(turn, history), tools=TOOLS)
+        (call,) = message["tool_calls"]
+        if {closes}:
+            result = dict(said("tool", "Shown."), tool_call_id=call["id"])
+            complete(request(turn, [*history, message, result]), tools=TOOLS)
+        history.append(said("assistant", json.loads(call["function"]["arguments"])["answer"]))
+        return history[-1]["content"]
+    """
+
+    def through_the_class(call):
+        if call.json["messages"][-1]["role"] == "tool":
+            return chat({"content": "I have replied."})
+        text = model.respond(call).body["choices"][0]["message"]["content"]
+        return calling("Advice", answer=text)
+
+    model.server.respond = through_the_class
+    suite = shop(tmp_path, model, code, tools=["Advice"]).check().suite
+    assert (suite["recall"]["head"], len(model.calls)) == (1, len(suite["cases"]))
 
 
 @pytest.mark.parametrize("cap", [{"spend_tokens": "60k"}, {}])

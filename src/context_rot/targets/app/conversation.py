@@ -156,12 +156,19 @@ class AppConversation:
         wanted = kind in pool.forwarded or (for_probes and paid.mode != "recorded")
         if paid.restart or not (wanted or received.raw.embeds):
             return free
+        # A call that only brings back the result of the reply's tool must not replace the reply.
+        closing = kind.main and kind.variant.tool and not received.format.tool
+        shown = paid.final if closing else None
+        if shown and paid.mode == "probe":  # it holds the neutral reply, which no model signed
+            return free
         if (model := route(self._setup.models, received.raw)) is None:
             return free
         call = Call(model, self._request(received), kind.main, _unmarked(free))
         reply = await self._respond(call)
         paid.calls.append((call, reply))
-        return self._hand_over(kind, received, reply, free)
+        handed = self._hand_over(kind, received, reply, free)
+        paid.final = shown or paid.final
+        return handed
 
     def _request(self, received: Received) -> Request:
         paid = self._paid
