@@ -221,6 +221,7 @@ BY_USE = {
             "options = Options()\n"
         ),
         "deploy.yaml": "revisionHistoryLimit: @0\nenv:\n  - name: KEEP_LAST\n    value: '@1'\n",
+        "db/meta/0001_snapshot.json": '{\n "keep_last": @0\n}\n',
         "application.yml": "bot:\n  window: @1\nserver:\n  port: @0\n",
     },
     "workspace": {

@@ -27,6 +27,7 @@ _NOT_SHIPPED = re.compile(
     r"|benchmarks?|node_modules|vendor|third.party|site-packages|venv|dist|\.[\w-]+|\w[\w.]*\.Tests)/"
     r"|(?:^|/)(?:test_[^/]*|conftest\.py|(?-i:README|CHANGELOG|CONTRIBUTING|AGENTS|CLAUDE)[^/]*)$"
     r"|(?:^|/)(?:translations?|locales?|i18n)[/.]"
+    r"|/meta/\w+_snapshot\.json$"  # Drizzle writes one with each migration
     r"|(?:[._](?:tests?|spec|stories|min|d)|(?-i:[a-z]Tests?))\.\w+$",
     re.I,
 )
