@@ -41,10 +41,12 @@ _USUAL = {
     ),
     "position": (
         "(turn|message|msg)(index|idx|no|number|order|seq)|seq|sequence(no|number)?|position",
-        "turn|turnid|step|index|idx|ordinal",
+        "turn|turnid|step|index|idx|ordinal|(sort)?order",
     ),
     # A column such as `visit_id` may turn out to name conversations, if its values repeat.
     "id": (f"(message|msg){_ID}", "id|uuid", f"(?!{_OTHER_THINGS}).+id"),
+    # These name a conversation in some logs, and one exchange in others.
+    "interaction": (f"(interaction|visit){_ID}", f"exchange{_ID}"),
     "parent": (f"parent(message)?{_ID}",),
     "role": (
         "(message|sender|author|speaker)?role",
@@ -81,6 +83,7 @@ _USUAL = {
 }
 _PATTERNS = {purpose: tuple(map(re.compile, names)) for purpose, names in _USUAL.items()}
 _NAMED = ("conversation", "time", "role", "content", "user", "assistant")
+_EDITED = ("updated", "modified", "lastupdated", "lastmodified")
 _TEXTS = ("content", "user", "assistant")
 # Analytics tools put an event's own fields under a prefix, and reports a zone after a time.
 _AROUND_A_NAME = re.compile(
@@ -101,6 +104,8 @@ class Layout:
     clock: str
     """A column with the time of day, beside one with the date."""
     time_is_named: bool
+    time_is_of_edit: bool
+    """Whether the only time is when a row last changed, as it does when someone rates it."""
 
     def first(self, purpose: str) -> str:
         return next(iter(self.columns[purpose]), "")
@@ -135,7 +140,9 @@ def layout_of(names: tuple[str, ...], named: Columns) -> Layout:
             rivals[purpose] = tuple(best)
     times = {plain.get(name, folded(name)).removesuffix("utc"): name for name in columns["time"]}
     dated = next(iter(times), "") in ("date", "day")
-    return Layout(columns, rivals, times.get("time", "") if dated else "", bool(given["time"]))
+    clock, is_named = times.get("time", "") if dated else "", bool(given["time"])
+    of_edit = not is_named and next(iter(times), "").startswith(_EDITED)
+    return Layout(columns, rivals, clock, is_named, of_edit)
 
 
 def find_column(names: Sequence[str], wanted: str | None) -> str | None:

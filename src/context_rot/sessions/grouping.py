@@ -38,15 +38,22 @@ class RowGroups:
         self._exchange: tuple[str, ...] = ()
         """The text columns of the latest exchange."""
         self._people: set[str] = set()
-        self._person = self._session = ""
+        self._person = self._session = self._interaction_above = ""
         self._is_flat = False
         """Whether any row is not a message as an API would take it."""
         self._is_keyed = False
         self._askers: dict[str, str] = {}
         """The user who first spoke in each conversation."""
         self._dates: set[str] = set()
-        self._latest = 0.0
-        self._steps_forward = 0
+        self._latest = (0.0, 0)
+        """The latest row's time and group."""
+        self._steps_forward = [0, 0]
+        """How time runs from row to row: between conversations, and within them."""
+        self._ids_repeat = False
+        self._filled_down = 0
+        """The line of the first question that took its conversation id from the row above."""
+        self._edit_time = self._interaction = ""
+        """The names of these columns, for warnings."""
 
     def add(
         self, row: Json, line: int, scope: str = "", session: str = "", title: str = ""
@@ -69,16 +76,15 @@ class RowGroups:
             return
         self._check(row, layout, purposes, line)
         entry = entry_of(row, layout, read_messages(messages, line, self._notes), line, self._notes)
-        if entry.time:
-            self._dates.add(entry.time.shows)
-            now = entry.time.month_first
-            if self._latest:
-                self._steps_forward += (now > self._latest) - (now < self._latest)
-            self._latest = now
         session = conversation_in(row, layout) or session_of(messages[0], self._named) or session
-        if not session and layout.columns["conversation"] and entry.role != "user":
-            session = self._session  # A spreadsheet may give the id only beside the question.
+        if session:
+            self._ids_repeat = self._ids_repeat or ("", session, "") in self._groups
+        elif layout.columns["conversation"]:
+            session = self._session_above(row, layout, entry)
         self._session = session
+        if isinstance(row, TableRow) and not (session or entry.interaction):
+            entry = entry._replace(interaction=self._interaction_above)
+        self._interaction_above = entry.interaction
         if _ROUNDED.fullmatch(session):
             cause = "a spreadsheet rounded this conversation id, so several may be read as one"
             self._notes.warn(line, f"{cause}; export that column as text")
@@ -89,6 +95,12 @@ class RowGroups:
         group = self._groups.setdefault(
             ("" if session else scope, session, person), len(self._groups)
         )
+        if entry.time:
+            self._dates.add(entry.time.shows)
+            now, (before, above) = entry.time.month_first, self._latest
+            if before:
+                self._steps_forward[group == above] += (now > before) - (now < before)
+            self._latest = (now, group)
         if title := as_str(row.get(layout.first("title"))) * bool(session) or title:
             self._titles.setdefault(group, title)
         if self._store is None:
@@ -99,6 +111,9 @@ class RowGroups:
     def transcripts(self) -> Iterator[Transcript]:
         if self._store is None:
             return
+        if self._filled_down and self._ids_repeat:
+            doubt = "a row with no conversation id took the one above, though other rows repeat it"
+            self._notes.warn(self._filled_down, f"{doubt}; fill in that column")
         try:
             self._store.execute("CREATE INDEX by_conversation ON rows (conversation)")
             stored = self._store.execute("SELECT * FROM rows ORDER BY conversation, rowid")
@@ -125,6 +140,8 @@ class RowGroups:
         is_flat = isinstance(row, TableRow) or not is_message(row)
         self._is_flat |= is_flat
         self._is_keyed |= KEY_COLUMN in row
+        self._edit_time = self._edit_time or layout.first("time") * layout.time_is_of_edit
+        self._interaction = self._interaction or layout.first("interaction")
         if is_flat and is_first:
             _check_named(names, layout, self._named, where)
         for purpose in purposes:
@@ -133,6 +150,18 @@ class RowGroups:
                 text = "message's" if purpose == "content" else f"{purpose}'s"
                 remedy = f"Name one with {how_to_name(purpose, rivals[0])}."
                 raise InputError(where, f"{listed} could each hold the {text} text", remedy)
+
+    def _session_above(self, row: Json, layout: Layout, entry: Entry) -> str:
+        """The id for a row with none. A sheet may give it only once, or beside each question."""
+        if entry.role != "user" or not self._session:
+            return self._session
+        by = as_str(row.get(layout.first("person")))
+        is_other = by and self._askers.get(self._session, by) != by
+        if self._ids_repeat or is_other or not isinstance(row, TableRow):
+            return ""
+        self._notes.note("gave {} the conversation id above, as in merged cells", "question")
+        self._filled_down = self._filled_down or entry.line
+        return self._session
 
     def _person_in(self, row: Json, layout: Layout, entry: Entry) -> str:
         """The user whom the row belongs to. A reply that names none follows the row above."""
@@ -155,11 +184,17 @@ class RowGroups:
 
     def _unlabelled(self, entries: list[Entry], person: str) -> list[list[Entry]]:
         """The conversations among rows that have no conversation column."""
+        asked = [entry.interaction for entry in entries if entry.role == "user"]
+        is_spanned = all(asked) and len(set(asked)) < len(asked)
+        if asked[1:] and all(asked) and not is_spanned:
+            doubt = f"`{self._interaction}` may name conversations or single exchanges"
+            remedy = f"say which column names conversations with {how_to_name('conversation')}"
+            self._notes.warn(entries[0].line, f"{doubt}; {remedy}")
         by_id: dict[str, list[Entry]] = {}
         for entry in entries:
-            by_id.setdefault(entry.id, []).append(entry)
-        if "" not in by_id and len(by_id) <= len(entries) * 2 // 3:
-            # So few ids name conversations, and not messages.
+            by_id.setdefault(entry.interaction if is_spanned else entry.id, []).append(entry)
+        # So few ids name conversations, and not messages.
+        if "" not in by_id and (is_spanned or len(by_id) <= len(entries) * 2 // 3):
             self._notes.note("grouped {} by an id that they repeat", "row", len(entries))
             return list(by_id.values())
         if person:
@@ -175,7 +210,11 @@ class RowGroups:
         return [entries]
 
     def _arranged(self, entries: list[Entry]) -> list[Entry]:
-        ordered = in_order(entries, self._day_first(entries), self._steps_forward < 0)
+        between, within = self._steps_forward
+        ordered = in_order(entries, self._day_first(entries), (within or between) < 0)
+        if self._edit_time and entries[0].time and ordered != entries:
+            doubt = f"rows were reordered by `{self._edit_time}`, which a later edit changes"
+            self._notes.warn(entries[0].line, f"{doubt}; confirm it with {how_to_name('time')}")
         unordered = len({(entry.time, entry.position or 0) for entry in entries}) == 1
         if unordered and (ordered[0].role, ordered[-1].role) == ("assistant", "user"):
             times = "only one time" if entries[0].time else "no times"

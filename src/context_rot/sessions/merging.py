@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import takewhile
 
+from context_rot.core.chat import ToolCall
 from context_rot.core.untyped_json import unpacked
 from context_rot.sessions.bodies import ModelCall
 from context_rot.sessions.model import Diagnostics, Transcript, Turn
@@ -49,7 +50,9 @@ def merge_requests(calls: Iterable[ModelCall], notes: Diagnostics) -> list[Trans
     roots: dict[tuple[str, str], int] = {}
     count = 0
     numbers: Counter[str] = Counter()
+    apart: dict[tuple[str, str, str], Turn] = {}
     for count, call in enumerate(map(_with_agent_steps, calls), 1):
+        apart |= {_call_key(call, c): r for turn in call.reply for c, r in turn.results if c.id}
         root = roots.setdefault((call.session, call.scope), len(nodes))
         if root == len(nodes):
             nodes.append(_Node())
@@ -61,7 +64,20 @@ def merge_requests(calls: Iterable[ModelCall], notes: Diagnostics) -> list[Trans
     threads = sorted(_leaves(nodes), key=lambda thread: thread.order)
     kept = [thread.call for thread in _join_sessions(_join_trimmed(threads), notes)]
     notes.note("merged {} into later ones", "request", count - len(kept))
-    return [Transcript([*c.sent, *c.reply], c.line, c.tools, title=c.title) for c in kept]
+    return [Transcript(_turns(c, apart), c.line, c.tools, title=c.title) for c in kept]
+
+
+def _call_key(request: ModelCall, call: ToolCall) -> tuple[str, str, str]:
+    return request.session, call.id, call.name + canonical(call.arguments)
+
+
+def _turns(request: ModelCall, apart: dict[tuple[str, str, str], Turn]) -> list[Turn]:
+    """Its turns, with the results that were logged beside the requests merged into it."""
+    turns = [*request.sent, *request.reply]
+    for index, turn in enumerate(turns if apart else ()):
+        found = [(c, apart[key]) for c in turn.calls if (key := _call_key(request, c)) in apart]
+        turns[index] = turn._replace(results=turn.results or tuple(found))
+    return turns
 
 
 @lru_cache(maxsize=1024)  # Each request repeats the calls of the one before.

@@ -213,12 +213,14 @@ def _read_item(item: Json) -> list[Turn]:
         return [Turn("assistant", left_out=(THINKING,))]
     if kind.endswith(("_output", "_result")):
         call_id = as_str(first(item, "call_id", "callId", "id"))
-        return [result_turn(first(item, "output", "tools", "result", "content"), call_id)]
+        return [result_turn(first(item, "output", "tools", "result", *CONTENT_KEYS), call_id)]
     # A hosted tool has no name but its type, and keeps its result, if any, in the same item.
-    arguments = first(item, "arguments", "args", "input", "action", "operation")
+    arguments = first(item, *TOOL_INPUTS, "action", "operation")
+    if arguments is None and isinstance(unpacked(held := _content(item)), dict):
+        arguments = held if held is not first(item, "output", "result") else None
     if arguments is None:
         arguments = {k: item[k] for k in ("queries", "code", "revised_prompt") if k in item}
-    name = item.get("name") or kind.removesuffix("_call")
+    name = first(item, *TOOL_NAMES) or kind.removesuffix("_call")
     call = read_call({**item, "name": name, "arguments": arguments})
     turn = Turn("assistant", calls=(call,), joins=True)
     if kind == "image_generation_call":

@@ -23,6 +23,7 @@ class Entry(NamedTuple):
     position: int | None = None
     id: str = ""
     parent: str = ""
+    interaction: str = ""
 
     @property
     def role(self) -> str:
@@ -31,13 +32,15 @@ class Entry(NamedTuple):
 
 def entry_of(row: Json, layout: Layout, turns: list[Turn], line: int, notes: Diagnostics) -> Entry:
     position = str(row.get(layout.first("position"))).removesuffix(".0")
+    numbered = position.isdecimal() and len(position) < 20
     return Entry(
         turns,
         line,
-        _time_in(row, layout, line, notes),
-        int(position) if position.isdecimal() and len(position) < 20 else None,
+        None if numbered and layout.time_is_of_edit else _time_in(row, layout, line, notes),
+        int(position) if numbered else None,
         as_str(row.get(layout.first("id"))),
         as_str(row.get(layout.first("parent"))),
+        as_str(row.get(layout.first("interaction"))),
     )
 
 
@@ -64,9 +67,11 @@ def _time_in(row: Json, layout: Layout, line: int, notes: Diagnostics) -> Time |
 def in_order(entries: Sequence[Entry], day_first: bool, newest_first: bool) -> list[Entry]:
     """Sorted by time, then by position. `newest_first` is how the rest of the file runs."""
     known = [_seconds(entry.time, day_first) for entry in entries if entry.time]
+    numbered = all(entry.position is not None for entry in entries)
     if known and known[0] != known[-1]:
         newest_first = known[0] > known[-1]
-    numbered = all(entry.position is not None for entry in entries)
+    elif numbered and entries and entries[0].position != entries[-1].position:
+        newest_first = (entries[0].position or 0) > (entries[-1].position or 0)
     keyed = []
     seconds = min(known, default=0.0)
     for entry in reversed(entries) if newest_first else entries:

@@ -5,10 +5,10 @@ from typing import Any
 from context_rot.config.columns import USUAL_COLUMNS, Columns
 from context_rot.core.chat import Role
 from context_rot.core.untyped_json import as_dict, as_list, as_str, first, unpacked
-from context_rot.sessions.blocks import TOOL_INPUTS, calls_within, stored_content
+from context_rot.sessions.blocks import TOOL_INPUTS, TOOL_NAMES, calls_within, stored_content
 from context_rot.sessions.bodies import find_reply, find_request
 from context_rot.sessions.columns import NO_VALUE, Layout, find_column, layout_of
-from context_rot.sessions.messages import is_message
+from context_rot.sessions.messages import CONTENT_KEYS, is_message
 from context_rot.sessions.model import Json, TableRow
 from context_rot.sessions.roles import folded, known_role, names_a_call
 from context_rot.sessions.stored import from_python
@@ -16,6 +16,7 @@ from context_rot.sessions.stored import from_python
 _FLAGS = {"true": True, "t": True, "1": True, "yes": True, "y": True}
 _FLAGS |= {"false": False, "f": False, "0": False, "no": False, "n": False}
 _TOOL_FIELDS = ("tool_call_id", "tool_calls", "tool_name", "tool_input", "tool_output")
+_MESSAGE_KEYS = {*CONTENT_KEYS, *TOOL_NAMES, *TOOL_INPUTS}
 
 
 def is_row(value: Any, named: Columns) -> bool:
@@ -42,12 +43,13 @@ def row_messages(row: Json, layout: Layout, named: Columns) -> tuple[list[Any], 
         )
         question, *replies = exchange_messages(asked, answered)
         calls = as_list(unpacked(_field(row, layout, "tool_calls"))) or _steps(row, layout)
+        calls = calls or _call_in_columns(row, layout)
         if calls := [call for call in map(_with_result, calls) if isinstance(call, dict)]:
             results = unpacked(row.get(layout.first("tool_results")))
             replies.insert(0, {"role": "assistant", "tool_calls": calls, "tool_results": results})
         return [question, *replies], ("user", "assistant")
     as_logged = not (isinstance(row, TableRow) or named.role or named.content)
-    if as_logged and is_message(row):
+    if as_logged and is_message(row) and not (role and _has_own_spelling(row, layout)):
         return [row], ()
     for column in layout.columns["content"]:
         if isinstance(held := unpacked(row[column]), dict) and is_message(held) and not role:
@@ -73,6 +75,19 @@ def _field(row: Json, layout: Layout, purpose: str) -> Any:
     if not cell or (cell in NO_VALUE and purpose != "tool_output"):
         return None
     return from_python(cell) if purpose in ("tool_calls", "tool_input") else cell
+
+
+def _has_own_spelling(row: Json, layout: Layout) -> bool:
+    """Whether its text or its tool is under a name that only a layout knows."""
+    columns = map(layout.first, ("content", "tool_name", "tool_input", "tool_output"))
+    unknown = [name for name in columns if name not in _MESSAGE_KEYS and row.get(name)]
+    return bool(unknown) and all(isinstance(row[n], str) for n in layout.columns["content"])
+
+
+def _call_in_columns(row: Json, layout: Layout) -> list[Any]:
+    """An exchange's one call, where its name, arguments and result each have a column."""
+    call = {key: _field(row, layout, key) for key in ("tool_name", "tool_input", "tool_output")}
+    return [call] if call["tool_name"] and (call["tool_input"] or call["tool_output"]) else []
 
 
 def _steps(row: Json, layout: Layout) -> list[Any]:

@@ -33,7 +33,7 @@ _Convention = Callable[[Span], tuple[Any, Any]]
 
 
 def matches(value: Any) -> bool:
-    return any(map(_is_about_a_model, find_spans(value)))
+    return any(_is_about_a_model(span) or _tool_run(span) for span in find_spans(value))
 
 
 def read(records: Iterable[Record], notes: Diagnostics) -> list[Transcript]:
