@@ -1,7 +1,9 @@
 """No text goes missing without a count, no result is lost, and conversations stay whole."""
 
 import json
-from itertools import count
+from datetime import UTC, datetime, timedelta
+from itertools import count, permutations
+from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -107,6 +109,94 @@ def test_shuffled_conversations_come_back_whole_and_apart(writer, drawn, random)
     assert sorted(found) == sorted([text for pair in chat for text in pair] for chat in chats)
 
 
+TIMES = {
+    "created_at": lambda at: at.isoformat(),
+    "epoch": lambda at: int(at.timestamp() * 1000),
+    "Date": lambda at: f"{at:%d/%m/%Y %H:%M}",
+    "sentAt": lambda at: f"{at:%m/%d/%Y %I:%M %p}",
+    "turn_num": lambda at: int(at.timestamp()) // 60 % 100_000,
+}
+
+
+def drawn_log(random):
+    """A log made of ordinary choices, and the scripts of its conversations."""
+    choose = random.choice
+    key = choose(["conversation_id", "Thread ID", "interaction_id", "user_id"])
+    text, tool = choose(["content", "message_text"]), choose(["tool_name", "Tool Name"])
+    time, order = choose([*TIMES]), choose(["chat", "time", "shuffled"])
+    per_message, backwards, is_table = (random.random() < 0.5 for _ in range(3))
+    extras = random.sample(["message_id", "updated_at", "feedback_timestamp", "tokens"], 2)
+    timed, expected = [], []
+    for chat in range(choose([1, 3])):
+        at = datetime(2031, 3, 31, 23, 55 + chat, tzinfo=UTC)
+        expected.append([])
+        for n in range(choose([2, 3])):
+            q, a, found, args = f"Q{chat}{n}", f"A{chat}{n}", f"R{chat}{n}", dump({"n": n})
+            used = [f"a: find({args})", f"t: {found}"] * choose([0, 1])
+            expected[-1] += [f"u: {q}", *used, f"a: {a}"]
+            ran = {tool: "find", "tool_input": args, "tool_output": found} if used else {}
+            steps = [("tool_call", args), ("tool_result", found)] if used else []
+            said = [
+                {"type": role, text: words, tool: "find" * role.startswith("tool")}
+                for role, words in [("Human", q), *steps, ("bot", a)]
+            ]
+            for row in said if per_message else [{"question": q, "answer": a, **ran}]:
+                at += timedelta(minutes=2)
+                noise = {name: random.randrange(1_900_000_000, 2_000_000_000) for name in extras}
+                timed.append((at, {key: f"c{chat}", time: TIMES[time](at), **row, **noise}))
+    if order == "time":
+        timed.sort(key=lambda pair: pair[0])
+    elif order == "shuffled":
+        random.shuffle(timed)
+    rows = [row for _, row in timed][:: -1 if backwards else 1]
+    if not is_table:
+        return choose([as_lines(*rows), dump(rows).encode()]), expected
+    if order == "chat" and key != "user_id" and choose([False, True]):  # Merged cells.
+        seen = [row[key] for row in rows]
+        rows = [row | {key: row[key] * (seen.index(row[key]) == n)} for n, row in enumerate(rows)]
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    cells = ([n, *map(row.get, names)] for n, row in enumerate(rows))
+    table = [*choose([[], [["Chat export"], []]]), ["", *names], *cells]
+    return as_table(table, delimiter=choose(",;\t")).encode(), expected
+
+
+def test_rows_made_of_ordinary_choices_are_read_rightly():
+    for seed in range(150):
+        data, expected = drawn_log(Random(seed))
+        log = read_log("log", data)
+        assert (sorted(scripts(log)), log.warnings) == (expected, ()), data.decode()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("chat_id,updated_at,question,answer\nc,2031-03-05,Q,A\nc,2031-03-04,R,B", "`updated_at`"),
+        ("interaction_id,question,answer\n1,Q,A\n2,R,B", "`interaction_id` may name"),
+        ("chat_id,question,answer\nc,Q,A\n,R,B\nc,S,C", "took the one above"),
+    ],
+)
+def test_a_guess_that_the_rows_cannot_settle_is_a_warning(text, cause):
+    assert cause in read_log("log", text.encode()).warnings[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "chat_id,index,ts,question,answer\nc,0,9,Q3,A\nc,1,8,Q2,A\nc,2,8,Q1,A",
+        "chat_id,order_id,ts,question,answer\nc,7,8,Q1,A\nc,5,8,Q2,A\nc,7,9,Q3,A",
+        "chat_id,ts,question,answer\nc,8,Q1,A\nc,8,Q2,A\nc,8,Q3,A\nd,5,Q,A\nd,6,R,A\ne,1,Q,A",
+    ],
+)
+def test_ties_are_not_broken_by_numbers_that_say_nothing_of_their_order(text):
+    assert scripts(read_log("log", text.encode()))[0][::2] == ["u: Q1", "u: Q2", "u: Q3"]
+
+
+def test_an_event_with_an_id_keeps_its_tools_name_and_arguments():
+    called = {"type": "tool_call", "id": 2, "tool_name": "find", "content": dump(ARGS)}
+    answered = {"type": "tool_output", "id": 3, "text": FOUND}
+    assert scripts(read([user(ASK), called, answered, assistant(ANSWER)])) == [SCRIPT]
+
+
 def places(value):
     for key, member in value.items() if isinstance(value, dict) else enumerate(value):
         if isinstance(member, dict | list):
@@ -177,6 +267,14 @@ GENERATION = {"id": "g", "traceId": "t", "startTime": "2031-03-04", "type": "GEN
 )
 def test_a_result_reaches_its_call_wherever_it_was_logged(records):
     assert scripts(read(*records)) == [SCRIPT[:3]]
+
+
+@pytest.mark.parametrize("order", [*permutations(range(3))])
+def test_a_result_in_its_own_span_outlives_the_merging_of_requests_in_any_order(order):
+    later = {"ai.prompt.messages": dump([user(ASK), CALLED]), "ai.response.text": ANSWER}
+    run = {"ai.toolCall.name": "find", "ai.toolCall.result": dump(WRAPPED)}
+    held = [span(attributes, span_id=f"s{n}") for n, attributes in enumerate((ASKED, run, later))]
+    assert scripts(read(*(held[n] for n in order))) == [SCRIPT]
 
 
 @pytest.mark.parametrize("ids", [("a", "b"), ("", "")])

@@ -14,6 +14,7 @@ _OTHER_THINGS = (
     "parent|model|prompt|request|response|trace|span|run|tool|agent|sender|author|user"
     "|customer|.*(conversation|conv|thread|chat|session)"
 )
+_PLACE = "(index|idx|no|num|number|order|seq|position)"
 _PERSON = "(user|customer|visitor|contact|client)"
 _ANSWER = "(response|answer|reply|completion|output)"
 
@@ -31,7 +32,8 @@ _USUAL = {
         # A joined table has the conversation's time too.
         "(message|msg)(created|sent)?(at|timestamp|datetime)(utc|ms)?",
         "(message)?(created|create|creation|sent)(at|on|time|date|timestamp|datetime)?(utc|ms)?",
-        "(event|message|request|log)?(timestamp|datetime|dateandtime)(utc|ms|iso)?|ts|when",
+        "(event|message|request|log)?(timestamp|datetime|dateandtime)(utc|ms|iso)?|ts|when|at"
+        "|(created|event|message)ts|(unix|epoch)(time|timestamp|ts)?(ms)?",
         "(inserted|logged|received|started|start|send|event|message|entry|posted|recorded|added"
         "|asked|submitted|occurred|request|requested|question|query)(at|on|time|date)(utc)?"
         "|(date|time)(created|sent|added|generated)",
@@ -40,13 +42,15 @@ _USUAL = {
         "updatedat|.+(timestamp|datetime)(utc|ms)?",
     ),
     "position": (
-        "(turn|message|msg)(index|idx|no|number|order|seq)|seq|sequence(no|number)?|position",
-        "turn|turnid|step|index|idx|ordinal|(sort)?order",
+        f"(message|msg){_PLACE}|(seq|sequence)({_PLACE}|id)?|position",
+        f"(turn|step|exchange){_PLACE}",
+        "turn|turnid|step|ordinal|(sort)?order",
+        "index|idx",
     ),
     # A column such as `visit_id` may turn out to name conversations, if its values repeat.
     "id": (f"(message|msg){_ID}", "id|uuid", f"(?!{_OTHER_THINGS}).+id"),
     # These name a conversation in some logs, and one exchange in others.
-    "interaction": (f"(interaction|visit){_ID}", f"exchange{_ID}"),
+    "interaction": (f"(interaction|visit){_ID}", f"(call|exchange){_ID}|sid|cid"),
     "parent": (f"parent(message)?{_ID}",),
     "role": (
         "(message|sender|author|speaker)?role",
@@ -83,7 +87,7 @@ _USUAL = {
 }
 _PATTERNS = {purpose: tuple(map(re.compile, names)) for purpose, names in _USUAL.items()}
 _NAMED = ("conversation", "time", "role", "content", "user", "assistant")
-_EDITED = ("updated", "modified", "lastupdated", "lastmodified")
+_EDITED = ("updated", "modified", "last", "feedback", "rating")
 _TEXTS = ("content", "user", "assistant")
 # Analytics tools put an event's own fields under a prefix, and reports a zone after a time.
 _AROUND_A_NAME = re.compile(
@@ -105,7 +109,6 @@ class Layout:
     """A column with the time of day, beside one with the date."""
     time_is_named: bool
     time_is_of_edit: bool
-    """Whether the only time is when a row last changed, as it does when someone rates it."""
 
     def first(self, purpose: str) -> str:
         return next(iter(self.columns[purpose]), "")
@@ -139,10 +142,10 @@ def layout_of(names: tuple[str, ...], named: Columns) -> Layout:
         if purpose in _TEXTS and (best := next(filter(None, ranks), []))[1:]:
             rivals[purpose] = tuple(best)
     times = {plain.get(name, folded(name)).removesuffix("utc"): name for name in columns["time"]}
-    dated = next(iter(times), "") in ("date", "day")
-    clock, is_named = times.get("time", "") if dated else "", bool(given["time"])
-    of_edit = not is_named and next(iter(times), "").startswith(_EDITED)
-    return Layout(columns, rivals, clock, is_named, of_edit)
+    best_time = next(iter(times), "")
+    clock = times.get("time", "") if best_time in ("date", "day") else ""
+    is_named = bool(given["time"])
+    return Layout(columns, rivals, clock, is_named, best_time.startswith(_EDITED) and not is_named)
 
 
 def find_column(names: Sequence[str], wanted: str | None) -> str | None:

@@ -4,7 +4,7 @@ import pickle
 import re
 import sqlite3
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 from context_rot.config.columns import USUAL_COLUMNS, Columns
@@ -38,22 +38,19 @@ class RowGroups:
         self._exchange: tuple[str, ...] = ()
         """The text columns of the latest exchange."""
         self._people: set[str] = set()
-        self._person = self._session = self._interaction_above = ""
+        self._person = self._session = ""
         self._is_flat = False
         """Whether any row is not a message as an API would take it."""
         self._is_keyed = False
         self._askers: dict[str, str] = {}
         """The user who first spoke in each conversation."""
         self._dates: set[str] = set()
-        self._latest = (0.0, 0)
-        """The latest row's time and group."""
+        self._latest = (0.0, 0.0, 0)
         self._steps_forward = [0, 0]
         """How time runs from row to row: between conversations, and within them."""
         self._ids_repeat = False
         self._filled_down = 0
-        """The line of the first question that took its conversation id from the row above."""
-        self._edit_time = self._interaction = ""
-        """The names of these columns, for warnings."""
+        self._layout = layout_of((), named)
 
     def add(
         self, row: Json, line: int, scope: str = "", session: str = "", title: str = ""
@@ -77,14 +74,10 @@ class RowGroups:
         self._check(row, layout, purposes, line)
         entry = entry_of(row, layout, read_messages(messages, line, self._notes), line, self._notes)
         session = conversation_in(row, layout) or session_of(messages[0], self._named) or session
-        if session:
-            self._ids_repeat = self._ids_repeat or ("", session, "") in self._groups
-        elif layout.columns["conversation"]:
+        self._ids_repeat |= bool(session) and ("", session, "") in self._groups
+        if not session and layout.columns["conversation"]:
             session = self._session_above(row, layout, entry)
         self._session = session
-        if isinstance(row, TableRow) and not (session or entry.interaction):
-            entry = entry._replace(interaction=self._interaction_above)
-        self._interaction_above = entry.interaction
         if _ROUNDED.fullmatch(session):
             cause = "a spreadsheet rounded this conversation id, so several may be read as one"
             self._notes.warn(line, f"{cause}; export that column as text")
@@ -97,30 +90,35 @@ class RowGroups:
         )
         if entry.time:
             self._dates.add(entry.time.shows)
-            now, (before, above) = entry.time.month_first, self._latest
-            if before:
-                self._steps_forward[group == above] += (now > before) - (now < before)
-            self._latest = (now, group)
+            before, self._latest = self._latest, (*entry.time[:2], group)
+            steps = (entry.time[0] - before[0], entry.time[1] - before[1])  # On both readings.
+            if before[0]:
+                self._steps_forward[group == before[2]] += (min(steps) > 0) - (max(steps) < 0)
         if title := as_str(row.get(layout.first("title"))) * bool(session) or title:
             self._titles.setdefault(group, title)
         if self._store is None:
             self._store = sqlite3.connect("")
-            self._store.execute("CREATE TABLE rows (conversation INTEGER, entry BLOB)")
-        self._store.execute("INSERT INTO rows VALUES (?, ?)", (group, pickle.dumps(entry)))
+            self._store.execute("CREATE TABLE rows (conversation INTEGER, entry BLOB, name TEXT)")
+        # A reply's name is the assistant's, or that of a user whose question is further down.
+        name = None if session or scope else ascii(as_str(row.get(layout.first("person"))))
+        self._store.execute("INSERT INTO rows VALUES (?, ?, ?)", (group, pickle.dumps(entry), name))
 
     def transcripts(self) -> Iterator[Transcript]:
         if self._store is None:
             return
         if self._filled_down and self._ids_repeat:
-            doubt = "a row with no conversation id took the one above, though other rows repeat it"
-            self._notes.warn(self._filled_down, f"{doubt}; fill in that column")
+            self._notes.warn(self._filled_down, "a row with no conversation id took the one above")
         try:
+            if self._people:
+                by_name = {ascii(key[2]): n for key, n in self._groups.items() if key[2]}
+                self._store.create_function("group_of", 2, by_name.get)
+                self._store.execute("UPDATE rows SET conversation = group_of(name, conversation)")
             self._store.execute("CREATE INDEX by_conversation ON rows (conversation)")
             stored = self._store.execute("SELECT * FROM rows ORDER BY conversation, rowid")
-            for key, (group, rows) in zip(
-                self._groups, groupby(stored, lambda r: r[0]), strict=True
-            ):
-                entries = self._distinct([pickle.loads(entry) for _, entry in rows])
+            keys = list(self._groups)
+            for group, rows in groupby(stored, lambda row: row[0]):
+                key = keys[group]
+                entries = self._distinct([pickle.loads(entry) for _, entry, _ in rows])
                 # The rows of a file's only object may be keyed by their conversations.
                 is_labelled = key[1] or (key[0] and (len(self._groups) > 1 or not self._is_keyed))
                 for part in [entries] if is_labelled else self._unlabelled(entries, key[2]):
@@ -140,8 +138,7 @@ class RowGroups:
         is_flat = isinstance(row, TableRow) or not is_message(row)
         self._is_flat |= is_flat
         self._is_keyed |= KEY_COLUMN in row
-        self._edit_time = self._edit_time or layout.first("time") * layout.time_is_of_edit
-        self._interaction = self._interaction or layout.first("interaction")
+        self._layout = layout if is_first else self._layout
         if is_flat and is_first:
             _check_named(names, layout, self._named, where)
         for purpose in purposes:
@@ -153,14 +150,13 @@ class RowGroups:
 
     def _session_above(self, row: Json, layout: Layout, entry: Entry) -> str:
         """The id for a row with none. A sheet may give it only once, or beside each question."""
-        if entry.role != "user" or not self._session:
-            return self._session
-        by = as_str(row.get(layout.first("person")))
-        is_other = by and self._askers.get(self._session, by) != by
-        if self._ids_repeat or is_other or not isinstance(row, TableRow):
-            return ""
-        self._notes.note("gave {} the conversation id above, as in merged cells", "question")
-        self._filled_down = self._filled_down or entry.line
+        if entry.role == "user" and self._session:
+            by = as_str(row.get(layout.first("person")))
+            is_other = by and self._askers.get(self._session, by) != by
+            if self._ids_repeat or is_other or not isinstance(row, TableRow):
+                return ""
+            self._notes.note("gave {} the conversation id above, as in merged cells", "question")
+            self._filled_down = self._filled_down or entry.line
         return self._session
 
     def _person_in(self, row: Json, layout: Layout, entry: Entry) -> str:
@@ -184,15 +180,15 @@ class RowGroups:
 
     def _unlabelled(self, entries: list[Entry], person: str) -> list[list[Entry]]:
         """The conversations among rows that have no conversation column."""
-        asked = [entry.interaction for entry in entries if entry.role == "user"]
+        keys = list(accumulate((e.interaction for e in entries), lambda above, own: own or above))
+        asked = [key for key, entry in zip(keys, entries, strict=True) if entry.role == "user"]
         is_spanned = all(asked) and len(set(asked)) < len(asked)
         if asked[1:] and all(asked) and not is_spanned:
-            doubt = f"`{self._interaction}` may name conversations or single exchanges"
-            remedy = f"say which column names conversations with {how_to_name('conversation')}"
-            self._notes.warn(entries[0].line, f"{doubt}; {remedy}")
+            doubt = f"`{self._layout.first('interaction')}` may name conversations or exchanges"
+            self._notes.warn(entries[0].line, f"{doubt}; try {how_to_name('conversation')}")
         by_id: dict[str, list[Entry]] = {}
-        for entry in entries:
-            by_id.setdefault(entry.interaction if is_spanned else entry.id, []).append(entry)
+        for key, entry in zip(keys, entries, strict=True):
+            by_id.setdefault(key if is_spanned else entry.id, []).append(entry)
         # So few ids name conversations, and not messages.
         if "" not in by_id and (is_spanned or len(by_id) <= len(entries) * 2 // 3):
             self._notes.note("grouped {} by an id that they repeat", "row", len(entries))
@@ -210,10 +206,10 @@ class RowGroups:
         return [entries]
 
     def _arranged(self, entries: list[Entry]) -> list[Entry]:
-        between, within = self._steps_forward
-        ordered = in_order(entries, self._day_first(entries), (within or between) < 0)
-        if self._edit_time and entries[0].time and ordered != entries:
-            doubt = f"rows were reordered by `{self._edit_time}`, which a later edit changes"
+        backwards = (self._steps_forward[1] or self._steps_forward[0]) < 0
+        ordered = in_order(entries, self._day_first(entries), backwards)
+        if self._layout.time_is_of_edit and entries[0].time and ordered != entries:
+            doubt = f"rows were reordered by `{self._layout.first('time')}`, which an edit changes"
             self._notes.warn(entries[0].line, f"{doubt}; confirm it with {how_to_name('time')}")
         unordered = len({(entry.time, entry.position or 0) for entry in entries}) == 1
         if unordered and (ordered[0].role, ordered[-1].role) == ("assistant", "user"):

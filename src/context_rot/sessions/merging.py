@@ -12,7 +12,6 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import takewhile
 
-from context_rot.core.chat import ToolCall
 from context_rot.core.untyped_json import unpacked
 from context_rot.sessions.bodies import ModelCall
 from context_rot.sessions.model import Diagnostics, Transcript, Turn
@@ -52,7 +51,8 @@ def merge_requests(calls: Iterable[ModelCall], notes: Diagnostics) -> list[Trans
     numbers: Counter[str] = Counter()
     apart: dict[tuple[str, str, str], Turn] = {}
     for count, call in enumerate(map(_with_agent_steps, calls), 1):
-        apart |= {_call_key(call, c): r for turn in call.reply for c, r in turn.results if c.id}
+        results = (pair for turn in call.reply for pair in turn.results)
+        apart |= {(call.session, c.id, canonical(c.arguments)): r for c, r in results if c.id}
         root = roots.setdefault((call.session, call.scope), len(nodes))
         if root == len(nodes):
             nodes.append(_Node())
@@ -67,16 +67,12 @@ def merge_requests(calls: Iterable[ModelCall], notes: Diagnostics) -> list[Trans
     return [Transcript(_turns(c, apart), c.line, c.tools, title=c.title) for c in kept]
 
 
-def _call_key(request: ModelCall, call: ToolCall) -> tuple[str, str, str]:
-    return request.session, call.id, call.name + canonical(call.arguments)
-
-
-def _turns(request: ModelCall, apart: dict[tuple[str, str, str], Turn]) -> list[Turn]:
+def _turns(call: ModelCall, apart: dict[tuple[str, str, str], Turn]) -> list[Turn]:
     """Its turns, with the results that were logged beside the requests merged into it."""
-    turns = [*request.sent, *request.reply]
+    turns = [*call.sent, *call.reply]
     for index, turn in enumerate(turns if apart else ()):
-        found = [(c, apart[key]) for c in turn.calls if (key := _call_key(request, c)) in apart]
-        turns[index] = turn._replace(results=turn.results or tuple(found))
+        found = ((c, apart.get((call.session, c.id, canonical(c.arguments)))) for c in turn.calls)
+        turns[index] = turn._replace(results=turn.results or tuple((c, r) for c, r in found if r))
     return turns
 
 

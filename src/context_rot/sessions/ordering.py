@@ -68,10 +68,13 @@ def in_order(entries: Sequence[Entry], day_first: bool, newest_first: bool) -> l
     """Sorted by time, then by position. `newest_first` is how the rest of the file runs."""
     known = [_seconds(entry.time, day_first) for entry in entries if entry.time]
     numbered = all(entry.position is not None for entry in entries)
+    rise = (entries[-1].position or 0) - (entries[0].position or 0) if numbered and entries else 0
     if known and known[0] != known[-1]:
         newest_first = known[0] > known[-1]
-    elif numbered and entries and entries[0].position != entries[-1].position:
-        newest_first = (entries[0].position or 0) > (entries[-1].position or 0)
+        # Numbers that rise as the times fall only count the file's rows.
+        numbered &= not (rise > 0 and known == sorted(known, reverse=True))
+    elif rise:
+        newest_first = rise < 0
     keyed = []
     seconds = min(known, default=0.0)
     for entry in reversed(entries) if newest_first else entries:
@@ -83,9 +86,10 @@ def in_order(entries: Sequence[Entry], day_first: bool, newest_first: bool) -> l
     # A question and its answer that are saved in one transaction get the same time.
     paired = (sorted(entry.role for entry in tied) == ["assistant", "user"] for tied in ties[1:])
     in_doubt = newest_first or (len(ties) > 1 and all(paired))
+    by_id = len({entry.id for entry in entries}) == len(entries)  # Else they are not messages'.
     ordered: list[Entry] = []
     for tied in ties:
-        if tied[1:] and _run_backwards(tied, ordered[-1].role if ordered else "", in_doubt):
+        if tied[1:] and _run_backwards(tied, ordered[-1].role if ordered else "", in_doubt, by_id):
             tied.reverse()
         ordered += tied
     return ordered
@@ -95,11 +99,11 @@ def _seconds(time: Time, day_first: bool) -> float:
     return time.day_first if day_first else time.month_first
 
 
-def _run_backwards(tied: list[Entry], previous_role: str, in_doubt: bool) -> bool:
+def _run_backwards(tied: list[Entry], previous_role: str, in_doubt: bool, by_id: bool) -> bool:
     """Whether entries of the same time are reversed. A database may give them either way."""
-    if all(entry.id.isdecimal() and len(entry.id) < 20 for entry in tied):
+    if by_id and all(entry.id.isdecimal() and len(entry.id) < 20 for entry in tied):
         steps = {int(a.id) > int(b.id) for a, b in pairwise(tied)}
-        if len(steps) == 1 and len({entry.id for entry in tied}) == len(tied):
+        if len(steps) == 1:
             return steps.pop()
     answer_first = (tied[0].role, tied[-1].role) == ("assistant", "user")
     return in_doubt and answer_first and previous_role != "user"

@@ -43,7 +43,9 @@ def row_messages(row: Json, layout: Layout, named: Columns) -> tuple[list[Any], 
         )
         question, *replies = exchange_messages(asked, answered)
         calls = as_list(unpacked(_field(row, layout, "tool_calls"))) or _steps(row, layout)
-        calls = calls or _call_in_columns(row, layout)
+        if not calls and _field(row, layout, "tool_name"):  # One call, a column for each part.
+            own = {key: _field(row, layout, key) for key in _TOOL_FIELDS[2:]}
+            calls = [own] if own["tool_input"] or own["tool_output"] else []
         if calls := [call for call in map(_with_result, calls) if isinstance(call, dict)]:
             results = unpacked(row.get(layout.first("tool_results")))
             replies.insert(0, {"role": "assistant", "tool_calls": calls, "tool_results": results})
@@ -82,12 +84,6 @@ def _has_own_spelling(row: Json, layout: Layout) -> bool:
     columns = map(layout.first, ("content", "tool_name", "tool_input", "tool_output"))
     unknown = [name for name in columns if name not in _MESSAGE_KEYS and row.get(name)]
     return bool(unknown) and all(isinstance(row[n], str) for n in layout.columns["content"])
-
-
-def _call_in_columns(row: Json, layout: Layout) -> list[Any]:
-    """An exchange's one call, where its name, arguments and result each have a column."""
-    call = {key: _field(row, layout, key) for key in ("tool_name", "tool_input", "tool_output")}
-    return [call] if call["tool_name"] and (call["tool_input"] or call["tool_output"]) else []
 
 
 def _steps(row: Json, layout: Layout) -> list[Any]:
