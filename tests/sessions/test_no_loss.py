@@ -193,6 +193,7 @@ def test_ties_are_not_broken_by_numbers_that_say_nothing_of_their_order(text):
 
 def test_an_event_with_an_id_keeps_its_tools_name_and_arguments():
     called = {"type": "tool_call", "id": 2, "tool_name": "find", "content": dump(ARGS)}
+    called["name"] = "Support bot"
     answered = {"type": "tool_output", "id": 3, "text": FOUND}
     assert scripts(read([user(ASK), called, answered, assistant(ANSWER)])) == [SCRIPT]
 

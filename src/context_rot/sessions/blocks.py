@@ -48,7 +48,7 @@ _CALL_IDS = (
     *("id", "ref"),
 )
 TOOL_NAMES = (
-    *("name", "toolName", "tool_name", "function_name", "functionName", "tool", "apiName"),
+    *("toolName", "tool_name", "name", "function_name", "functionName", "tool", "apiName"),
     "actionName",
 )
 _ARGUMENTS = (

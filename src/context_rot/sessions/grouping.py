@@ -180,7 +180,7 @@ class RowGroups:
 
     def _unlabelled(self, entries: list[Entry], person: str) -> list[list[Entry]]:
         """The conversations among rows that have no conversation column."""
-        keys = list(accumulate((e.interaction for e in entries), lambda above, own: own or above))
+        keys = list(accumulate([e.interaction for e in entries], lambda a, b: str(b or a)))
         asked = [key for key, entry in zip(keys, entries, strict=True) if entry.role == "user"]
         is_spanned = all(asked) and len(set(asked)) < len(asked)
         if asked[1:] and all(asked) and not is_spanned:
