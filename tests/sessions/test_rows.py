@@ -159,6 +159,13 @@ def test_speakers_with_names_need_the_assistants():
     assert scripts(table(text, assistant_role="robo")) == PAIR
 
 
+def test_a_bot_that_is_called_system_is_not_lost_in_silence():
+    text = "chat_id,role,tool,text\n1,USER,,Q\n1,TOOL,track,depot 9\n1,SYSTEM,,A\n"
+    assert "role `system`" in table(text).warnings[0]
+    named = table(text, assistant_role="system")
+    assert (scripts(named)[0][-1], named.warnings) == ("a: A", ())
+
+
 def test_rows_that_cannot_be_used_are_counted_with_their_lines():
     log = table("chat_id,question,answer\n1,Q,A\n2,Well, no,A\n3,,\nTotal: 3\n")
     assert scripts(log) == PAIR

@@ -3,10 +3,12 @@
 import re
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from context_rot.core.chat import Message, ToolCall
 from context_rot.core.untyped_json import as_text, map_text, storable, unpacked
 from context_rot.sessions.blocks import MEDIA
+from context_rot.sessions.grouping import how_to_name
 from context_rot.sessions.model import Conversation, Diagnostics, Transcript, Turn
 
 NO_RESULT = "(no result was recorded)"
@@ -116,6 +118,9 @@ def repair(transcript: Transcript, notes: Diagnostics) -> tuple[Conversation, di
             if slot.source is not None:
                 places[slot.source] = len(messages)
             messages.append(Message("tool", _result_text(slot, notes), call_id=call.id))
+    if _replies_as_system(transcript.turns):
+        cause = "the only replies have the role `system`, and are left out"
+        notes.warn(transcript.line, f"{cause}; for rows, try {how_to_name('assistant_role')}")
     probes = tuple(
         replace(probe, evidence=tuple(sorted({places[i] for i in probe.evidence if i in places})))
         for probe in transcript.probes
@@ -124,6 +129,12 @@ def repair(transcript: Transcript, notes: Diagnostics) -> tuple[Conversation, di
     return Conversation(
         tuple(messages), system, transcript.tools, probes, title, transcript.line
     ), places
+
+
+def _replies_as_system(turns: list[Turn]) -> bool:
+    """Some products call their bot `system`."""
+    speakers = [turn.role for turn in turns if turn.text and turn.role != "tool"]
+    return "assistant" not in speakers and ("user", "system") in pairwise(speakers)
 
 
 def _grouped(turns: list[Turn], notes: Diagnostics) -> tuple[str, list[_Group]]:
