@@ -241,3 +241,11 @@ def test_an_id_that_may_stand_for_several_conversations_is_pointed_out():
     log = table(header, ["1.23457E+17", "x", "Q", "A"], ["1.23457E+17", "y", "R", "B"])
     assert "a spreadsheet rounded this conversation id" in log.warnings[0]
     assert log.notes == ("read 1 row into a conversation that another user began",)
+
+
+@pytest.mark.parametrize("header", ["turn_index message_index", "turn step_no", "turn_id seq"])
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (3, 2, 1, 0), (2, 1, 3, 0)])
+def test_messages_may_be_numbered_within_each_turn(header, order):
+    rows = [[1, 0, "user", "Q"], [1, 1, "bot", "A"], [2, 0, "user", "R"], [2, 1, "bot", "B"]]
+    log = table(["session", *header.split(), "role", "text"], *(["s", *rows[n]] for n in order))
+    assert scripts(log) == [["u: Q", "a: A", "u: R", "a: B"]]

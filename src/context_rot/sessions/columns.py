@@ -47,6 +47,7 @@ _USUAL = {
         "turn|turnid|step|ordinal|(sort)?order",
         "index|idx",
     ),
+    "turn": (f"(turn|exchange){_PLACE}|turn|turnid",),
     # A column such as `visit_id` may turn out to name conversations, if its values repeat.
     "id": (f"(message|msg){_ID}", "id|uuid", f"(?!{_OTHER_THINGS}).+id"),
     # These name a conversation in some logs, and one exchange in others.

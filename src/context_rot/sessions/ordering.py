@@ -24,6 +24,7 @@ class Entry(NamedTuple):
     id: str = ""
     parent: str = ""
     interaction: str = ""
+    turn_number: int | None = None
 
     @property
     def role(self) -> str:
@@ -31,17 +32,23 @@ class Entry(NamedTuple):
 
 
 def entry_of(row: Json, layout: Layout, turns: list[Turn], line: int, notes: Diagnostics) -> Entry:
-    position = str(row.get(layout.first("position"))).removesuffix(".0")
-    numbered = position.isdecimal() and len(position) < 20
+    position = _number(row.get(layout.first("position")))
+    numbered = position is not None
     return Entry(
         turns,
         line,
         None if numbered and layout.time_is_of_edit else _time_in(row, layout, line, notes),
-        int(position) if numbered else None,
+        position,
         as_str(row.get(layout.first("id"))),
         as_str(row.get(layout.first("parent"))),
         as_str(row.get(layout.first("interaction"))),
+        _number(row.get(layout.first("turn"))),
     )
+
+
+def _number(cell: object) -> int | None:
+    text = str(cell).removesuffix(".0")
+    return int(text) if text.isdecimal() and len(text) < 20 else None
 
 
 def _time_in(row: Json, layout: Layout, line: int, notes: Diagnostics) -> Time | None:
@@ -66,6 +73,7 @@ def _time_in(row: Json, layout: Layout, line: int, notes: Diagnostics) -> Time |
 
 def in_order(entries: Sequence[Entry], day_first: bool, newest_first: bool) -> list[Entry]:
     """Sorted by time, then by position. `newest_first` is how the rest of the file runs."""
+    entries = _counted_across_turns(entries)
     known = [_seconds(entry.time, day_first) for entry in entries if entry.time]
     numbered = all(entry.position is not None for entry in entries)
     rise = (entries[-1].position or 0) - (entries[0].position or 0) if numbered and entries else 0
@@ -93,6 +101,15 @@ def in_order(entries: Sequence[Entry], day_first: bool, newest_first: bool) -> l
             tied.reverse()
         ordered += tied
     return ordered
+
+
+def _counted_across_turns(entries: Sequence[Entry]) -> Sequence[Entry]:
+    """With positions that run through the conversation, if they start again in each turn."""
+    places = {(entry.turn_number, entry.position) for entry in entries}
+    if any(None in place for place in places) or len(places) == len({n for _, n in places}):
+        return entries
+    ranks = {place: rank for rank, place in enumerate(sorted(places))}
+    return [entry._replace(position=ranks[entry.turn_number, entry.position]) for entry in entries]
 
 
 def _seconds(time: Time, day_first: bool) -> float:
