@@ -77,6 +77,12 @@ def test_each_dedent_treats_a_value_of_several_lines_its_own_way(line, text):
     assert load("a.ts", code, key="P").text({}) == text
 
 
+@pytest.mark.parametrize("key", ["BRIEF", "Tone.BRIEF", "Tone.BRIEF.value"])
+def test_a_key_may_name_a_member_of_an_enum(key):
+    code = "from enum import Enum\nclass Tone(Enum):\n    BRIEF = 'Be brief.'"
+    assert load("a.py", code, key=key).text({}) == "Be brief."
+
+
 def test_an_enum_of_texts_is_read():
     code = "export enum Tone { None, Brief = 'Be brief.' }\nconst P = `Hi. ${Tone.Brief}`;"
     assert load("a.ts", code, key="P").text({}) == "Hi. Be brief."

@@ -20,7 +20,7 @@ from context_rot.targets.template.prompts.code.formatting import (
     fill_percent,
 )
 from context_rot.targets.template.prompts.code.pending import Pending, Variable
-from context_rot.targets.template.prompts.code.scope import Function
+from context_rot.targets.template.prompts.code.scope import EnumMember, Function
 from context_rot.targets.template.prompts.code.sites import Site, key_for, matching, sites_in
 from context_rot.targets.template.prompts.formats import agent, chat, text
 from context_rot.targets.template.prompts.limits import LimitError, fresh_budget
@@ -137,6 +137,8 @@ def _prompt_value(evaluator: Evaluator, site: Site) -> Any:
     """A text, or a list of messages."""
     where = site.scope.where(site.node)
     value = evaluator.value(site.node, site.scope)
+    if isinstance(value, EnumMember) and value.scope:
+        value = value.scope.value()
     if isinstance(value, Function):
         evaluator.formatted = True
         start = evaluator.enter(value, None, {})

@@ -64,6 +64,10 @@ class Namespace:
     scope: Scope | None = None
 
 
+class EnumMember(Namespace):
+    """It is no text, but holds one as its `value`."""
+
+
 @dataclass(frozen=True)
 class Function:
     node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda

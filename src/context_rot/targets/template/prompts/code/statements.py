@@ -19,6 +19,7 @@ from context_rot.targets.template.prompts.code.effects import (
 )
 from context_rot.targets.template.prompts.code.pending import OPEN, Slots, Variable
 from context_rot.targets.template.prompts.code.scope import (
+    EnumMember,
     Function,
     Namespace,
     Scope,
@@ -121,9 +122,9 @@ class Statements(ABC):
         start = scope.inner().bind("self", lambda: Namespace(members))
         members: Scope = self.run(node.body, start.bind("cls", start.value))
         if [dotted(base).removeprefix("enum.") for base in node.bases] == ["Enum"]:
-            for each in list(members.bindings(start)):  # a member is no text, but holds one
+            for each in list(members.bindings(start)):
                 member = self.start(scope.path).bind("value", each.value)
-                members = members.bind(each.name, partial(Namespace, member))
+                members = members.bind(each.name, partial(EnumMember, member))
         return members
 
     def returned(self, body: Sequence[ast.stmt], scope: Scope, unknown: Variable) -> Any:
