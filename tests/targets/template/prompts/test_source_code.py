@@ -32,6 +32,8 @@ PYTHON = [
     'from enum import Enum\nclass T(Enum):\n    A = "a"\nP = {T.A: "Be "}[T.A] + T.A.value',
     'T = ("a",) + ("b",)\nP = f"Use {T} {list(T)}" + " or %s" % ["c"] + "%s %d" % ("d", True)',
     'A = "Be "\nB = A\nB += "kind. "\nR = ["x"]\nS = [*R]\nS.append("y")\nP = A + B + R[-1]',
+    'C = {"a": "Be ", "b": "."}\nP = C["a"]\nP += "kind"\nP += C["b"]',
+    'A = "Be"\nR = [A]\nA += " kind"\nP = " ".join([*R, A])',
     'P = "Be kind."\ndef log(text):\n    P = text\nlog(P)',
     "P = " + " + ".join(['"line\\n"'] * 600),
 ]
@@ -53,6 +55,7 @@ JAVASCRIPT = [
     "const P = ['a', null, undefined, 'b'].join('-') + JSON.stringify({a: undefined, b: null});",
     "function f() { const t = 'x'; return t; }\nlet P = f();\n"
     "try { const t = 'y'; P += t; } catch {}",
+    "const C = {a: 'Be ', b: '.'};\nlet P = C.a;\nP += 'kind';\nP += C.b;",
     "const P = 'Be kind.';\nfunction log(text) { text = 1; }\nlog(P);",
     "const P = " + " + ".join(['"line\\n"'] * 600),
 ]

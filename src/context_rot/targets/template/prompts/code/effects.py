@@ -82,13 +82,17 @@ class Aliases:
                     for held in _held_in(value):
                         self._changes_with[held].add(name)
 
-    def changed_by(self, node: ast.stmt) -> list[str]:
-        """The names that a statement changes without naming them."""
+    def changed_by(self, node: ast.stmt) -> dict[str, list[str]]:
+        """The names that a statement changes without naming them, and through which of its own."""
         named = set(mutated_names(node))
-        found, latest = set(named), named
-        while latest := {other for name in latest for other in self._changes_with[name]} - found:
-            found |= latest
-        return sorted(found - named)
+        through: dict[str, list[str]] = defaultdict(list)
+        for own in sorted(named):
+            found, latest = {own}, {own}
+            while latest := {far for name in latest for far in self._changes_with[name]} - found:
+                found |= latest
+            for other in sorted(found - named):
+                through[other].append(own)
+        return through
 
 
 def _held_in(node: ast.expr | None) -> list[str]:

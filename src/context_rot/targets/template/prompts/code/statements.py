@@ -80,7 +80,7 @@ class Statements(ABC):
         """The scope once `node` has taken effect."""
         step()
         if assigned := assignment(node):
-            return self._forget_aliases(node, self._assign(*assigned, scope))
+            return self._forget_aliases(node, scope, self._assign(*assigned, scope))
         match node:
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 return scope.bind(node.name, lambda: Function(node, scope))
@@ -93,17 +93,22 @@ class Statements(ABC):
             case ast.Try() | ast.With():
                 return self.run(node.body, scope)
         changed = [*changed_names(node), *self._changed_by_calls(node, scope)]
-        return self._forget_aliases(node, self._forget(changed, node, scope))
+        return self._forget_aliases(node, scope, self._forget(changed, node, scope))
 
-    def _forget_aliases(self, node: ast.stmt, scope: Scope) -> Scope:
+    def _forget_aliases(self, node: ast.stmt, before: Scope, scope: Scope) -> Scope:
         """A list or record that is changed under one name has changed under its others too."""
 
-        def unless_mutable(name: str, was: Thunk) -> Any:
-            return Variable(name, scope.where(node)) if isinstance(was(), list | dict) else was()
+        def is_text(name: str) -> bool:
+            return bool((was := before.find(name)) and isinstance(was(), str))
 
-        for name in self._aliases[scope.path].changed_by(node):
+        def unless_mutable(name: str, was: Thunk, through: list[str]) -> Any:
+            # `+=` makes a new text, so the list or record that held the old one stays as it was.
+            is_changed = isinstance(was(), list | dict) and not all(map(is_text, through))
+            return Variable(name, scope.where(node)) if is_changed else was()
+
+        for name, through in self._aliases[scope.path].changed_by(node).items():
             if was := scope.find(name):
-                scope = scope.bind(name, partial(unless_mutable, name, was))
+                scope = scope.bind(name, partial(unless_mutable, name, was, through))
         return scope
 
     def _changed_by_calls(self, node: ast.stmt, scope: Scope) -> Iterator[str]:
