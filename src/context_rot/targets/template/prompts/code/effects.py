@@ -64,6 +64,18 @@ def mutated_names(node: ast.AST) -> Iterator[str]:
                 yield from names
 
 
+def functions_in(body: Sequence[ast.stmt]) -> dict[str, list[ast.FunctionDef | ast.Lambda]]:
+    """Those at a file's top level, by name."""
+    found: dict[str, list[ast.FunctionDef | ast.Lambda]] = {}
+    for top in body:
+        match top:
+            case ast.FunctionDef():
+                found.setdefault(top.name, []).append(top)
+            case ast.Assign([target, *_], ast.Lambda() as made):
+                found.setdefault(dotted(target), []).append(made)
+    return found
+
+
 def _holders(node: ast.AST) -> list[str]:
     """The names of a value and of the records around it, such as `a.b` and `a` for `a.b[0]`."""
     around = _holders(node.value) if isinstance(node, ast.Attribute | ast.Subscript) else []

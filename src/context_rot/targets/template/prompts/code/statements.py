@@ -13,6 +13,7 @@ from context_rot.targets.template.prompts.code.effects import (
     Aliases,
     assignment,
     changed_names,
+    functions_in,
     mutated_names,
     own_nodes,
     returns,
@@ -35,6 +36,7 @@ class Statements(ABC):
         self._tree = tree
         self._modules: dict[str, Scope] = {}
         self._aliases: dict[str, Aliases] = {}
+        self._functions: dict[str, dict[str, list[ast.FunctionDef | ast.Lambda]]] = {}
         self.bodies: dict[str, list[ast.stmt]] = {}
 
     @abstractmethod
@@ -51,6 +53,7 @@ class Statements(ABC):
         if path not in self._modules:
             body = self.bodies[path] = modules.parse(path, self._tree.text(path))
             self._aliases[path] = Aliases(body)
+            self._functions[path] = functions_in(body)
             scope = self.run(body, self.start(path))
             for node in (node for top in body for node in ast.walk(top)):
                 if isinstance(node, ast.Global):  # a function may change these at any time
@@ -114,11 +117,9 @@ class Statements(ABC):
     def _changed_by_calls(self, node: ast.stmt, scope: Scope) -> Iterator[str]:
         """The names that a statement may change by calling functions of its own file."""
         calls = {dotted(n.func): n for n in own_nodes(node) if isinstance(n, ast.Call)}
-        for top in self.bodies[scope.path] if calls else ():
-            made = top.value if isinstance(top, ast.Assign) else top
-            name = dotted(top.targets[0]) if isinstance(top, ast.Assign) else vars(top).get("name")
-            if isinstance(made, ast.FunctionDef | ast.Lambda) and name in calls:
-                pairs = zip(made.args.args, calls[name].args, strict=False)
+        for name, call in calls.items():
+            for made in self._functions[scope.path].get(name, ()):
+                pairs = zip(made.args.args, call.args, strict=False)
                 given = {own.arg: dotted(passed) for own, passed in pairs}
                 yield from (given.get(changed, changed) for changed in mutated_names(made))
 
