@@ -212,16 +212,14 @@ def _model_changes(changed: Sequence[Edit], is_code: bool) -> Iterator[Watched]:
         members = (each.replace("_", "-") for each in _MEMBER.findall(edit.line.code))
         text = '"'.join([edit.line.strings, *members]) if is_code else edit.line.code
         # A sentence about a model, as on a web page, chooses none.
-        for piece in filterfalse(signs.PROSE.search, text.split('"')):
-            for name in signs.MODEL_NAME.findall(piece):
-                pairs = _NUMBERED.findall(edit.line.code)
-                key = (
-                    name,
-                    *(definition.name for definition in edit.definitions[-1:]),
-                    *(f"{word}={value}" for word, value in pairs if signs.PARAMETER.search(word)),
-                )
-                sides.setdefault(edit.source, set()).add(key)
-                named.append((edit, key))
+        pieces = filterfalse(signs.PROSE.search, text.split('"'))
+        names = [name for piece in pieces for name in signs.MODEL_NAME.findall(piece)]
+        pairs = _NUMBERED.findall(edit.line.code) if names else []
+        parameters = [f"{word}={value}" for word, value in pairs if signs.PARAMETER.search(word)]
+        for name in names:
+            key = (name, *(definition.name for definition in edit.definitions[-1:]), *parameters)
+            sides.setdefault(edit.source, set()).add(key)
+            named.append((edit, key))
     for edit, key in named:
         if sum(key in keys for keys in sides.values()) == 1:
             yield Watched(edit, f"changes a line that names the model `{key[0]}`", key)
