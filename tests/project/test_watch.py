@@ -166,6 +166,7 @@ def test_a_change_that_may_alter_requests_is_named(against, path, old, new, line
         ("notes.txt", "milk", "tea"),
         ("conf/app.yaml", "80", "81"),
         (".env.example", "shop", "store"),
+        (".env.example", "DB_NAME=shop", "MAX_RETURNS=3"),
         (".github/workflows/review.yml", "gpt-4o", "gpt-5"),
         ("tests/test_llm.py", "1", "2"),
         ("logs/a.json", "gpt-4o", "gpt-5"),

@@ -65,7 +65,7 @@ HISTORY_NAME = re.compile(
 )
 REQUEST_SETTING = re.compile(
     r"system[_.-]?(?:prompt|message|instruction)|context[_.-]?window|(?:bot|chat)[_.-]?window"
-    r"|(?:max|keep|last)[\w-]{0,12}(?:turns|history)|(?:\b|_|chat)history_?(?:window|turns|tokens|limit)",
+    r"|(?:max|keep|last)[\w-]{0,12}(?:turns(?<!returns)|history)|(?:\b|_|chat)history_?(?:window|turns|tokens|limit)",
     re.I,
 )
 """A key that shapes requests in whichever settings file it stands."""
