@@ -56,6 +56,7 @@ JAVASCRIPT = [
     "function f() { const t = 'x'; return t; }\nlet P = f();\n"
     "try { const t = 'y'; P += t; } catch {}",
     "const C = {a: 'Be ', b: '.'};\nlet P = C.a;\nP += 'kind';\nP += C.b;",
+    "const C = {a: 'Be '};\nfunction f() { let t = C.a; t += 'kind'; return t; }\nconst P = f();",
     "const P = 'Be kind.';\nfunction log(text) { text = 1; }\nlog(P);",
     "const P = " + " + ".join(['"line\\n"'] * 600),
 ]

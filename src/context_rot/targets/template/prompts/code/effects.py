@@ -51,9 +51,11 @@ def changed_names(node: ast.stmt) -> list[str]:
     return [*mutated_names(node), *(name for target in stored for name in _holders(target))]
 
 
-def mutated_names(node: ast.AST) -> Iterator[str]:
+def mutated_names(node: ast.AST, adds_in_place: bool = True) -> Iterator[str]:
     for inner in ast.walk(node):
         match inner:
+            case ast.AugAssign(ast.Name()) if not adds_in_place:
+                continue
             case ast.Call(function, [first, *_]) if dotted(function) in _MUTATING_FUNCTIONS:
                 yield from _holders(first)
             case ast.Call(ast.Attribute(owner, method)) if method in _MUTATORS:
@@ -94,9 +96,9 @@ class Aliases:
                     for held in _held_in(value):
                         self._changes_with[held].add(name)
 
-    def changed_by(self, node: ast.stmt) -> dict[str, list[str]]:
+    def changed_by(self, node: ast.stmt, is_python: bool) -> dict[str, list[str]]:
         """The names that a statement changes without naming them, and through which of its own."""
-        named = set(mutated_names(node))
+        named = set(mutated_names(node, adds_in_place=is_python))
         through: dict[str, list[str]] = defaultdict(list)
         for own in sorted(named):
             found, latest = {own}, {own}

@@ -109,7 +109,7 @@ class Statements(ABC):
             is_changed = isinstance(was(), list | dict) and not all(map(is_text, through))
             return Variable(name, scope.where(node)) if is_changed else was()
 
-        for name, through in self._aliases[scope.path].changed_by(node).items():
+        for name, through in self._aliases[scope.path].changed_by(node, scope.is_python).items():
             if was := scope.find(name):
                 scope = scope.bind(name, partial(unless_mutable, name, was, through))
         return scope
