@@ -132,6 +132,17 @@ def test_a_declared_tool_is_not_taken_for_a_call():
     assert scripts(read([user("Q"), {**assistant("A"), "tools": tools}])) == TWO_CHATS[:1]
 
 
+def test_a_button_is_not_taken_for_a_call():
+    buttons = [{"name": "open_order", "args": {"id": 7}}]
+    assert scripts(read([user("Q"), {**assistant("A"), "buttons": buttons}])) == TWO_CHATS[:1]
+
+
+@pytest.mark.parametrize(("numbers", "first"), [((48213, 31007), "u: Q1"), ((2, 1), "u: Q2")])
+def test_a_column_named_order_may_hold_a_shops_orders(numbers, first):
+    text = "chat_id,order,question,answer\nc,{},Q1,A\nc,{},Q2,A".format(*numbers)
+    assert scripts(read_log("log.csv", text.encode()))[0][0] == first
+
+
 def test_an_exchange_may_list_its_results_apart():
     tools = {"tool_calls": [CALL], "tool_results": [{"tool_call_id": "c", "output": "depot 9"}]}
     assert scripts(read({"prompt": "Q", "response": "A", **tools})) == [WITH_TOOL]

@@ -59,6 +59,7 @@ TOOL_INPUTS = (*_ARGUMENTS, "input", "parameters")
 _OWN_RESULTS = ("result", "output", "errorText", "toolOutput", "tool_output", "observation")
 _WRAPPERS = ("tool_call", "toolInvocation", "toolCall", "toolResult", "state")
 _MAX_STEP_DEPTH = 4
+_ABOUT_CALLS = re.compile(r"tool|call|function|step", re.I)
 _OUTPUTS = ("content", "response", "result", "output", "responseData", "errorText", "error")
 _PLAIN_NAME = re.compile(r"[\w.-]{1,40}", re.A)
 
@@ -192,16 +193,19 @@ def _opened(block: Json) -> Json:
     return {key: block[key] for key in ("id", "callID", "tool") if key in block} | failed | inner
 
 
-def calls_within(value: Any, depth: int = 0) -> list[Any]:
+def calls_within(value: Any, path: tuple[Any, ...] = ()) -> list[Any]:
     """The calls that an application lists beside a reply, under whatever name it gives them."""
     if isinstance(value := unpacked(value), dict):
         body = as_dict(value.get("function")) or value
-        if depth and as_str(first(body, *TOOL_NAMES)) and first(body, *_ARGUMENTS) is not None:
-            return [value]
+        if path and as_str(first(body, *TOOL_NAMES)) and first(body, *_ARGUMENTS) is not None:
+            # A button has a name and arguments too.
+            has_run = first(value, *_OWN_RESULTS) is not None
+            return [value] if has_run or _ABOUT_CALLS.search(str([*path, *value])) else []
     elif not isinstance(value, list):
         return []
-    inner = [v for _, v in children(value) if not isinstance(v, str) or "{" in v]
-    return [c for v in inner if depth < _MAX_STEP_DEPTH for c in calls_within(v, depth + 1)]
+    inner = children(value) if len(path) < _MAX_STEP_DEPTH else ()
+    holders = ((key, v) for key, v in inner if not isinstance(v, str) or "{" in v)
+    return [call for key, v in holders for call in calls_within(v, (*path, key))]
 
 
 def _is_known(value: Any) -> bool:

@@ -12,6 +12,7 @@ from context_rot.sessions.roles import folded
 from context_rot.sessions.times import Time, read_time
 
 _LONGEST_DURATION = 1e6
+_LEAST_ORDER_NUMBER = 1_000
 
 
 class Entry(NamedTuple):
@@ -33,6 +34,8 @@ class Entry(NamedTuple):
 
 def entry_of(row: Json, layout: Layout, turns: list[Turn], line: int, notes: Diagnostics) -> Entry:
     position = _number(row.get(layout.first("position")))
+    if (position or 0) >= _LEAST_ORDER_NUMBER and folded(layout.first("position")) == "order":
+        position = None  # A shop's order, and not the messages'.
     numbered = position is not None
     return Entry(
         turns,
